@@ -1,0 +1,95 @@
+"""Reading and shaping what the model sees."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from threadtree.protocol.base import ApiFormat, Count, Id, Sent, ThreadParams, WriteParams, WriteResponse, optional
+from threadtree.protocol.calls.tree import SummaryChoice
+from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, EditAction
+from threadtree.protocol.policy import ContextWindow, Policy, PolicyChoice
+
+
+class ManifestEntry(Sent):
+    """What became of one item, or of a range of items, in a request."""
+
+    item_id: str | None = Field(description="The item, or the first of the range. Null for text that no item holds.")
+    last_item_id: str | None = optional("The last item of the range.")
+    count: int = Field(default=1, description="How many items the entry covers.")
+    kind: str = Field(description="The item's type; or `instructions`, `tools`, `range` or `filler`.")
+    state: Literal["full", "trimmed", "summarised", "omitted", "placeholder"] = Field(
+        description="How the model sees it. A `placeholder` stands for a result that has not come yet."
+    )
+    reason: str | None = Field(default=None, description="Why, unless it is simply there in full.")
+    tokens: int = Field(description="What it costs in the request, by the local counter.")
+
+
+class ContextParams(ThreadParams):
+    format: ApiFormat = Field(description="The API to write the request for.")
+    model: Id | None = optional("The model that it is for. By default, the last one that the thread named or used.")
+
+
+class ContextResponse(WriteResponse):
+    request: dict[str, Any] = Field(description="That API's body fields: `messages` or `input`, `system` and `tools`.")
+    tokens: int = Field(description="The size of the request.")
+    context_window: int = Field(description="The window that it has to fit.")
+    counter: str = Field(
+        description="The counter, `o200k_base` or `estimate`; after `usage+` if reported usage anchors the count."
+    )
+    manifest: list[ManifestEntry] = Field(description="What became of each item, in the order of the request.")
+
+
+class ThreadContextReadParams(ContextParams):
+    item_id: Id | None = optional("Show the context as it was at this item, on any branch.")
+
+
+class ThreadContextReadResponse(ContextResponse):
+    pass
+
+
+class ThreadContextPrepareParams(ContextParams, WriteParams):
+    max_output_tokens: Count | None = optional("Room to leave for the reply, if more than the policy's reserve.")
+    overflowed: bool | None = optional("The provider refused the last request as too long: shrink it regardless.")
+
+
+class ThreadContextPrepareResponse(ContextResponse):
+    item_ids: list[str] = Field(description="The trims and compactions that this call stored.")
+
+
+class ThreadContextEditParams(WriteParams):
+    action: EditAction = Field(
+        description="`pin` keeps a whole step, word for word, across compactions. `exclude` hides an item and `trim` "
+        "replaces its text. `unpin` and `include` take these back."
+    )
+    target_ids: list[Id] = Field(description="Items on the thread's path.", min_length=1)
+    replacements: dict[str, str] | None = optional("For `trim`, the new text by item id. A short note by default.")
+
+
+class ThreadContextEditResponse(WriteResponse):
+    item: ContextEditItem = Field(description="The edit.")
+
+
+class ThreadCompactParams(SummaryChoice, WriteParams):
+    first_kept_item_id: Id | None = optional("Keep this item's step and all after it. By default the policy cuts.")
+
+
+class ThreadCompactResponse(WriteResponse):
+    item: ContextCompactionItem = Field(description="The compaction.")
+
+
+class ThreadCompactUndoParams(WriteParams):
+    pass
+
+
+class ThreadCompactUndoResponse(WriteResponse):
+    item: ContextEditItem = Field(description="An `exclude` of the compaction that was in force. Later turns stay.")
+
+
+class ThreadPolicySetParams(WriteParams):
+    policy: PolicyChoice | None = optional("A preset's name, or overrides: of `preset`, else of the present policy.")
+    context_window: ContextWindow | None = optional("The model's window in tokens.")
+
+
+class ThreadPolicySetResponse(WriteResponse):
+    policy: Policy = Field(description="The policy now in force, with every field filled in.")
+    context_window: int = Field(description="The window now in force.")

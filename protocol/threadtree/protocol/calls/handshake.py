@@ -1,0 +1,37 @@
+"""`initialize`, the first call on every connection."""
+
+from pydantic import Field
+
+from threadtree.protocol.base import Model, Sent, optional
+
+
+class ClientInfo(Model):
+    """Who is connecting."""
+
+    name: str = Field(description="The client's name.")
+    version: str = Field(description="The client's version.")
+    title: str | None = optional("Its name for display.")
+
+
+class InitializeCapabilities(Model):
+    """What the client understands."""
+
+    tree_api: bool | None = optional("True to see every item type. The client must then tolerate new ones.")
+    opt_out_notification_methods: list[str] | None = optional("Notifications never to send on this connection.")
+
+
+class InitializeParams(Model):
+    client_info: ClientInfo = Field(description="Who is connecting.")
+    capabilities: InitializeCapabilities | None = optional("What the client understands.")
+
+
+class InitializeResponse(Sent):
+    protocol_version: int = Field(description="Rises only when a client written for the one before would break.")
+    user_agent: str = Field(description="Names the Codex version that the server is compatible with, then its own.")
+    codex_home: str = Field(description="The server's data folder.")
+    platform_family: str = Field(description="`unix` or `windows`.")
+    platform_os: str = Field(description="`linux`, `macos`, `windows` or another.")
+
+
+class InitializedNotification(Model):
+    """Optional. The server does not wait for it."""

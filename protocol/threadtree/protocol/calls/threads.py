@@ -1,0 +1,180 @@
+"""Opening, listing, naming and removing threads."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from threadtree.protocol import limits
+from threadtree.protocol.base import (
+    Id,
+    KeyedParams,
+    Model,
+    Page,
+    PageParams,
+    Sent,
+    SortDirection,
+    ThreadParams,
+    TwoWayPage,
+    WriteParams,
+    WriteResponse,
+    optional,
+)
+from threadtree.protocol.content import DynamicToolSpec
+from threadtree.protocol.policy import ContextWindow, PolicyChoice
+from threadtree.protocol.threads import AskForApproval, SandboxMode, SandboxPolicy, Thread
+
+Name = Annotated[str, Field(max_length=limits.NAME_CHARS)]
+
+
+class ThreadOverrides(Model):
+    cwd: str | None = optional("The working folder. A new thread takes the server's.")
+    model: Name | None = optional("The model to talk to.")
+    model_provider: Name | None = optional("Where that model runs.")
+    base_instructions: str | None = optional("The system prompt.")
+    developer_instructions: str | None = optional("Further instructions, sent after the system prompt.")
+    dynamic_tools: list[DynamicToolSpec] | None = optional("The client's tools. They go into every request.")
+    policy: PolicyChoice | None = optional("A preset's name, or a preset with overrides.")
+    context_window: ContextWindow | None = optional("The model's window in tokens.")
+    approval_policy: AskForApproval | None = optional("When tools ask before they act.")
+    sandbox: SandboxMode | None = optional("What tools may touch without asking.")
+
+
+class OpenedThread(Sent):
+    thread: Thread = Field(description="The thread. The caller is now subscribed to it.")
+    model: str = Field(description="The model that it talks to, or `none`.")
+    model_provider: str = Field(description="Where that model runs, or `none`.")
+    reasoning_effort: str | None = Field(description="How hard the model is asked to reason.")
+    cwd: str = Field(description="Its working folder.")
+    approval_policy: AskForApproval = Field(description="When tools ask before they act.")
+    approvals_reviewer: Literal["user"] = Field(default="user", description="Who answers approvals.")
+    sandbox: SandboxPolicy = Field(description="What tools may touch without asking.")
+
+
+class HistoryCursors(Sent):
+    turns_backwards_cursor: str | None = Field(description="Pages `thread/turns/list` back from the present leaf.")
+    items_backwards_cursor: str | None = Field(description="Pages `thread/items/list` back from the present leaf.")
+
+
+class ThreadStartParams(ThreadOverrides, KeyedParams):
+    ephemeral: bool | None = optional("Keep the thread in memory only. Nothing of it touches the disk.")
+
+
+class ThreadStartResponse(OpenedThread):
+    pass
+
+
+class ReopenParams(ThreadOverrides, WriteParams):
+    exclude_turns: bool | None = optional("Leave `thread.turns` empty, so that the call's cost is flat. Page instead.")
+
+
+class ThreadResumeParams(ReopenParams):
+    pass
+
+
+class ThreadResumeResponse(HistoryCursors, OpenedThread):
+    pass
+
+
+class ThreadForkParams(ReopenParams):
+    item_id: Id | None = optional(
+        "The last item to keep, anywhere in the tree: with its whole step if that is settled, else with none of it."
+    )
+    last_turn_id: Id | None = optional("The last turn to keep.")
+    before_turn_id: Id | None = optional("The first turn to leave out.")
+    ephemeral: bool | None = optional("Keep the fork in memory only. A fork of an ephemeral thread always is.")
+
+
+class ThreadForkResponse(HistoryCursors, OpenedThread):
+    pass
+
+
+class ThreadReadParams(ThreadParams):
+    include_turns: bool | None = optional("Fill `thread.turns` with every turn and its items.")
+
+
+class ThreadReadResponse(Sent):
+    thread: Thread = Field(description="The thread.")
+
+
+class ThreadListParams(PageParams):
+    sort_key: Literal["created_at", "updated_at", "recency_at", "section_position"] | None = optional(
+        "`created_at` by default. The last two are Codex's, and sort as `updated_at`."
+    )
+    sort_direction: SortDirection | None = optional("`desc`, newest first, by default.")
+    archived: bool | None = optional("List the archived threads instead of the others.")
+    cwd: str | list[str] | None = optional("Only threads with this working folder, or one of these.")
+    search_term: str | None = optional("Only threads whose name or preview contains this, ignoring ASCII case.")
+    section_id: str | None = optional("For Codex's clients. No thread is in a section, so the list is then empty.")
+
+
+class ThreadListResponse(TwoWayPage):
+    data: list[Thread] = Field(description="The threads, without turns.")
+
+
+class ThreadLoadedListParams(PageParams):
+    pass
+
+
+class ThreadLoadedListResponse(Page):
+    data: list[str] = Field(description="The ids of the threads that this server has open, ephemeral ones included.")
+
+
+class ThreadSetNameParams(WriteParams):
+    name: Name = Field(description="The new name.")
+
+
+class ThreadSetNameResponse(WriteResponse):
+    pass
+
+
+class ThreadArchiveParams(WriteParams):
+    pass
+
+
+class ThreadArchiveResponse(WriteResponse):
+    pass
+
+
+class ThreadUnarchiveParams(WriteParams):
+    pass
+
+
+class ThreadUnarchiveResponse(WriteResponse):
+    thread: Thread = Field(description="The thread.")
+
+
+class ThreadDeleteParams(WriteParams):
+    pass
+
+
+class ThreadDeleteResponse(Sent):
+    freed_items: int = Field(description="How many items were erased.")
+    kept_items: int = Field(description="How many of the thread's items stay, because other threads reach them.")
+    kept_by_thread_ids: list[str] = Field(description="The threads that reach them.")
+
+
+class ThreadUnsubscribeParams(ThreadParams):
+    pass
+
+
+class ThreadUnsubscribeResponse(Sent):
+    status: Literal["unsubscribed", "notSubscribed", "notLoaded"] = Field(description="What the call found.")
+
+
+class ThreadPersistParams(WriteParams):
+    pass
+
+
+class ThreadPersistResponse(WriteResponse):
+    thread: Thread = Field(description="The thread, now stored, with every id unchanged.")
+
+
+class ThreadImportParams(Model):
+    path: str = Field(description="A transcript file on the server's machine. It is only read.")
+    format: Literal["pi"] | None = optional("The file's format. Recognised by its content if absent.")
+
+
+class ThreadImportResponse(Sent):
+    threads: list[Thread] = Field(description="The threads in the file, the main one first.")
+    warnings: list[str] = Field(description="What could not be read as it stood, with line numbers.")
+    added_items: int = Field(description="How many items were new. The same file again adds none.")

@@ -1,0 +1,76 @@
+"""The errors that the server sends. A client tells them apart by `data.kind`."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from pydantic import Field
+from typing_extensions import TypeAliasType
+
+from threadtree.protocol.base import Sent, optional
+
+Kind = Literal[
+    "parseError",
+    "invalidRequest",
+    "methodNotFound",
+    "invalidParams",
+    "internal",
+    "threadNotFound",
+    "itemNotFound",
+    "turnNotFound",
+    "conflict",
+    "busy",
+    "tooLarge",
+    "archived",
+    "importFailed",
+    "storeReadOnly",
+    "storeCorrupt",
+    "storeTooNew",
+    "storeUnavailable",
+]
+ErrorKind = TypeAliasType("ErrorKind", Kind)
+
+
+@dataclass(frozen=True)
+class ErrorCode:
+    code: int
+    meaning: str
+
+
+ERRORS: dict[Kind, ErrorCode] = {
+    "parseError": ErrorCode(-32700, "The message is not JSON, or not UTF-8."),
+    "invalidRequest": ErrorCode(-32600, "The message is not a JSON-RPC request, or came before `initialize`."),
+    "methodNotFound": ErrorCode(-32601, "There is no such method."),
+    "invalidParams": ErrorCode(-32602, "A param is missing or wrong. The message names it."),
+    "internal": ErrorCode(-32603, "A fault in the server. Its stderr says where."),
+    "threadNotFound": ErrorCode(-32010, "No thread has this id."),
+    "itemNotFound": ErrorCode(-32011, "The thread's tree, or its path where that is needed, has no such item."),
+    "turnNotFound": ErrorCode(-32012, "The thread's path has no such turn."),
+    "conflict": ErrorCode(-32013, "The call does not fit the thread's present state. Nothing was written."),
+    "busy": ErrorCode(-32014, "Another writer holds the thread or the database. Try again."),
+    "tooLarge": ErrorCode(-32015, "A message is past a limit, or what is protected cannot fit the window."),
+    "archived": ErrorCode(-32016, "The thread is archived. Call `thread/unarchive` first."),
+    "importFailed": ErrorCode(-32017, "The file cannot be read, or is not a transcript."),
+    "storeReadOnly": ErrorCode(-32020, "The database cannot be written. Reads and ephemeral threads still work."),
+    "storeCorrupt": ErrorCode(-32021, "The database, or one row of it, is damaged. It was left as it is."),
+    "storeTooNew": ErrorCode(-32022, "A newer Threadtree wrote the database. It was left as it is."),
+    "storeUnavailable": ErrorCode(-32023, "The database cannot be opened, or its disk is full or failing."),
+}
+assert set(ERRORS) == set(get_args(Kind))
+
+
+class ErrorData(Sent):
+    """The `data` of every error."""
+
+    kind: ErrorKind = Field(description="What went wrong. Tolerate new values.")
+    thread_id: str | None = optional("The thread concerned.")
+    item_ids: list[str] | None = optional("The items concerned.")
+    revision: int | None = optional("The thread's present revision, on a `conflict` about it.")
+    limit: int | None = optional("The limit that was passed, on `tooLarge`.")
+
+
+class RpcError(Sent):
+    """The `error` member of a response."""
+
+    code: int = Field(description="A standard JSON-RPC code, or one of ours.")
+    message: str = Field(description="The cause, for a person to read.")
+    data: ErrorData = Field(description="The cause, for a program to read.")

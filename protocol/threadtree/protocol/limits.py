@@ -1,0 +1,16 @@
+"""The sizes that a client can count on. Past them the server answers `tooLarge`, or pages."""
+
+MIB = 1024 * 1024
+
+MESSAGE_BYTES = 64 * MIB
+NESTING_LEVELS = 128
+BATCH_REQUESTS = 1_000
+
+PAGE_DEFAULT_ENTRIES = 100
+PAGE_MAX_ENTRIES = 1_000
+PAGE_BYTES = 4 * MIB
+PAGE_ITEM_BYTES = 1 * MIB
+TRUNCATED_CHARS = 2_000
+
+ID_CHARS = 256
+NAME_CHARS = 1_000

@@ -1,0 +1,261 @@
+"""The one method table. Dispatch, the schema, the reference and the clients all derive from it."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from threadtree.protocol import notifications
+from threadtree.protocol.base import Model
+from threadtree.protocol.calls import context, handshake, items, threads, tree
+
+P = TypeVar("P", bound=Model)
+R = TypeVar("R", bound=Model)
+
+
+@dataclass(frozen=True)
+class Method(Generic[P, R]):
+    name: str
+    params: type[P]
+    result: type[R]
+    summary: str
+
+
+@dataclass(frozen=True)
+class Notification(Generic[P]):
+    name: str
+    params: type[P]
+    summary: str
+
+
+CLIENT_REQUESTS: list[Method[Any, Any]] = []
+SERVER_NOTIFICATIONS: list[Notification[Any]] = []
+CLIENT_NOTIFICATIONS: list[Notification[Any]] = [
+    Notification("initialized", handshake.InitializedNotification, "The client has read the `initialize` result.")
+]
+
+
+def _request(name: str, params: type[P], result: type[R], summary: str) -> Method[P, R]:
+    CLIENT_REQUESTS.append(method := Method(name, params, result, summary))
+    return method
+
+
+def _notification(name: str, params: type[P], summary: str) -> Notification[P]:
+    SERVER_NOTIFICATIONS.append(notification := Notification(name, params, summary))
+    return notification
+
+
+INITIALIZE = _request(
+    "initialize", handshake.InitializeParams, handshake.InitializeResponse, "Opens the connection. It must come first."
+)
+THREAD_START = _request(
+    "thread/start",
+    threads.ThreadStartParams,
+    threads.ThreadStartResponse,
+    "Starts a thread in a new tree, and subscribes to it.",
+)
+THREAD_RESUME = _request(
+    "thread/resume",
+    threads.ThreadResumeParams,
+    threads.ThreadResumeResponse,
+    "Opens a thread, applies any overrides, and subscribes to it.",
+)
+THREAD_FORK = _request(
+    "thread/fork",
+    threads.ThreadForkParams,
+    threads.ThreadForkResponse,
+    "Starts a thread that shares this one's history: whole, or up to a turn or item.",
+)
+THREAD_READ = _request(
+    "thread/read", threads.ThreadReadParams, threads.ThreadReadResponse, "Reads a thread without opening it."
+)
+THREAD_LIST = _request("thread/list", threads.ThreadListParams, threads.ThreadListResponse, "Lists stored threads.")
+THREAD_LOADED_LIST = _request(
+    "thread/loaded/list",
+    threads.ThreadLoadedListParams,
+    threads.ThreadLoadedListResponse,
+    "Lists the threads that this server has open.",
+)
+THREAD_NAME_SET = _request(
+    "thread/name/set", threads.ThreadSetNameParams, threads.ThreadSetNameResponse, "Names a thread."
+)
+THREAD_ARCHIVE = _request(
+    "thread/archive",
+    threads.ThreadArchiveParams,
+    threads.ThreadArchiveResponse,
+    "Hides a thread from the list, and closes it to writes.",
+)
+THREAD_UNARCHIVE = _request(
+    "thread/unarchive",
+    threads.ThreadUnarchiveParams,
+    threads.ThreadUnarchiveResponse,
+    "Brings an archived thread back.",
+)
+THREAD_DELETE = _request(
+    "thread/delete",
+    threads.ThreadDeleteParams,
+    threads.ThreadDeleteResponse,
+    "Removes a thread, and erases every item that no other thread reaches.",
+)
+THREAD_UNSUBSCRIBE = _request(
+    "thread/unsubscribe",
+    threads.ThreadUnsubscribeParams,
+    threads.ThreadUnsubscribeResponse,
+    "Stops this connection's notifications about a thread.",
+)
+THREAD_PERSIST = _request(
+    "thread/persist", threads.ThreadPersistParams, threads.ThreadPersistResponse, "Stores an ephemeral thread."
+)
+THREAD_IMPORT = _request(
+    "thread/import",
+    threads.ThreadImportParams,
+    threads.ThreadImportResponse,
+    "Reads another tool's transcript into a thread. It is safe to repeat.",
+)
+THREAD_ITEMS_APPEND = _request(
+    "thread/items/append",
+    items.ThreadItemsAppendParams,
+    items.ThreadItemsAppendResponse,
+    "Appends typed items, or settles open calls.",
+)
+THREAD_MESSAGES_APPEND = _request(
+    "thread/messages/append",
+    items.ThreadMessagesAppendParams,
+    items.ThreadMessagesAppendResponse,
+    "Appends messages as a model API writes them.",
+)
+THREAD_INJECT_ITEMS = _request(
+    "thread/inject_items",
+    items.ThreadInjectItemsParams,
+    items.ThreadInjectItemsResponse,
+    "Appends Responses items, under Codex's name for it.",
+)
+THREAD_TURNS_LIST = _request(
+    "thread/turns/list",
+    items.ThreadTurnsListParams,
+    items.ThreadTurnsListResponse,
+    "Pages through the turns on a thread's path.",
+)
+THREAD_ITEMS_LIST = _request(
+    "thread/items/list",
+    items.ThreadItemsListParams,
+    items.ThreadItemsListResponse,
+    "Pages through the items on a thread's path.",
+)
+THREAD_STATE_READ = _request(
+    "thread/state/read",
+    items.ThreadStateReadParams,
+    items.ThreadStateReadResponse,
+    "Reads an extension's state as it stands on this branch.",
+)
+ITEM_READ = _request(
+    "item/read", items.ItemReadParams, items.ItemReadResponse, "Reads one item, or a part of its text."
+)
+ITEM_LABEL_SET = _request("item/label/set", items.ItemLabelSetParams, items.ItemLabelSetResponse, "Labels an item.")
+THREAD_TREE_READ = _request(
+    "thread/tree/read",
+    tree.ThreadTreeReadParams,
+    tree.ThreadTreeReadResponse,
+    "Pages through the branches of a thread's tree.",
+)
+THREAD_NAVIGATE = _request(
+    "thread/navigate",
+    tree.ThreadNavigateParams,
+    tree.ThreadNavigateResponse,
+    "Moves a thread's leaf. The branch that it leaves stays in the tree.",
+)
+THREAD_REVERT = _request(
+    "thread/revert", tree.ThreadRevertParams, tree.ThreadRevertResponse, "Moves a thread's leaf to just before a turn."
+)
+THREAD_BRANCH_SUMMARY = _request(
+    "thread/branch_summary",
+    tree.ThreadBranchSummaryParams,
+    tree.ThreadBranchSummaryResponse,
+    "Tells this thread what happened on another branch.",
+)
+THREAD_CONTEXT_READ = _request(
+    "thread/context/read",
+    context.ThreadContextReadParams,
+    context.ThreadContextReadResponse,
+    "Shows the context as a model request. It writes nothing.",
+)
+THREAD_CONTEXT_PREPARE = _request(
+    "thread/context/prepare",
+    context.ThreadContextPrepareParams,
+    context.ThreadContextPrepareResponse,
+    "Trims and compacts as the policy says, then gives the request to send.",
+)
+THREAD_CONTEXT_EDIT = _request(
+    "thread/context/edit",
+    context.ThreadContextEditParams,
+    context.ThreadContextEditResponse,
+    "Pins, hides or trims items, on this branch only.",
+)
+THREAD_COMPACT = _request(
+    "thread/compact",
+    context.ThreadCompactParams,
+    context.ThreadCompactResponse,
+    "Replaces the older part of the context with a summary.",
+)
+THREAD_COMPACT_UNDO = _request(
+    "thread/compact/undo",
+    context.ThreadCompactUndoParams,
+    context.ThreadCompactUndoResponse,
+    "Takes back the compaction in force.",
+)
+THREAD_POLICY_SET = _request(
+    "thread/policy/set",
+    context.ThreadPolicySetParams,
+    context.ThreadPolicySetResponse,
+    "Changes a thread's context policy or window, from the next request on.",
+)
+
+THREAD_STARTED = _notification(
+    "thread/started", notifications.ThreadStartedNotification, "A thread was made. Sent to every connection."
+)
+THREAD_STATUS_CHANGED = _notification(
+    "thread/status/changed",
+    notifications.ThreadStatusChangedNotification,
+    "A thread's status changed. Sent to every connection.",
+)
+THREAD_CLOSED = _notification(
+    "thread/closed",
+    notifications.ThreadClosedNotification,
+    "The server let go of a thread; an ephemeral one is gone. Sent to every connection.",
+)
+THREAD_DELETED = _notification(
+    "thread/deleted", notifications.ThreadDeletedNotification, "A thread was deleted. Sent to every connection."
+)
+THREAD_NAME_UPDATED = _notification(
+    "thread/name/updated", notifications.ThreadNameUpdatedNotification, "A thread was named. Sent to every connection."
+)
+THREAD_ARCHIVED = _notification(
+    "thread/archived", notifications.ThreadArchivedNotification, "A thread was archived. Sent to every connection."
+)
+THREAD_UNARCHIVED = _notification(
+    "thread/unarchived",
+    notifications.ThreadUnarchivedNotification,
+    "A thread was brought back. Sent to every connection.",
+)
+THREAD_PERSISTED = _notification(
+    "thread/persisted",
+    notifications.ThreadPersistedNotification,
+    "An ephemeral thread was stored. Sent to every connection.",
+)
+THREAD_REVERTED = _notification(
+    "thread/reverted",
+    notifications.ThreadRevertedNotification,
+    "A thread was reverted. It follows `thread/tree/changed`.",
+)
+THREAD_TREE_CHANGED = _notification(
+    "thread/tree/changed", notifications.ThreadTreeChangedNotification, "A thread's leaf moved other than by an append."
+)
+TURN_STARTED = _notification("turn/started", notifications.TurnStartedNotification, "A turn began.")
+TURN_COMPLETED = _notification(
+    "turn/completed", notifications.TurnCompletedNotification, "A turn ended. Every turn ends once."
+)
+ITEM_STARTED = _notification("item/started", notifications.ItemStartedNotification, "An item was made.")
+ITEM_COMPLETED = _notification(
+    "item/completed", notifications.ItemCompletedNotification, "An item settled. It will not change again."
+)
+ITEM_LABEL_UPDATED = _notification(
+    "item/label/updated", notifications.ItemLabelUpdatedNotification, "An item's label changed."
+)

@@ -1,0 +1,90 @@
+"""What the server tells its clients unasked. A change is committed before it is told."""
+
+from typing import Literal
+
+from pydantic import Field
+from typing_extensions import TypeAliasType
+
+from threadtree.protocol.base import Sent
+from threadtree.protocol.items import ThreadItem
+from threadtree.protocol.threads import Thread, ThreadStatus, Turn
+
+StartReason = TypeAliasType("StartReason", Literal["new", "fork", "spawn", "import"])
+MoveReason = TypeAliasType("MoveReason", Literal["navigate", "revert", "import"])
+
+
+class ThreadEvent(Sent):
+    thread_id: str = Field(description="The thread.")
+
+
+class CommitEvent(ThreadEvent):
+    revision: int = Field(description="The revision of the commit that this tells of. One commit may tell several.")
+
+
+class ThreadStartedNotification(Sent):
+    thread: Thread = Field(description="The new thread, without turns.")
+    reason: StartReason = Field(description="How it came to be.")
+
+
+class ThreadStatusChangedNotification(ThreadEvent):
+    status: ThreadStatus = Field(description="Its new status.")
+
+
+class ThreadClosedNotification(ThreadEvent):
+    pass
+
+
+class ThreadDeletedNotification(ThreadEvent):
+    pass
+
+
+class ThreadNameUpdatedNotification(CommitEvent):
+    thread_name: str | None = Field(description="Its new name.")
+
+
+class ThreadArchivedNotification(CommitEvent):
+    pass
+
+
+class ThreadUnarchivedNotification(CommitEvent):
+    pass
+
+
+class ThreadPersistedNotification(CommitEvent):
+    pass
+
+
+class ThreadRevertedNotification(CommitEvent):
+    pass
+
+
+class ThreadTreeChangedNotification(CommitEvent):
+    leaf_id: str = Field(description="Where the thread went. A branch summary follows as an item of its own.")
+    previous_leaf_id: str = Field(description="The leaf that it left.")
+    reason: MoveReason = Field(description="What moved it.")
+
+
+class TurnStartedNotification(CommitEvent):
+    turn: Turn = Field(description="The turn, without items.")
+
+
+class TurnCompletedNotification(CommitEvent):
+    turn: Turn = Field(description="The turn in its final state, with the agent message that ended it, if one did.")
+
+
+class ItemEvent(CommitEvent):
+    turn_id: str | None = Field(description="The item's turn.")
+    item: ThreadItem = Field(description="The item, truncated as in a page.")
+
+
+class ItemStartedNotification(ItemEvent):
+    started_at_ms: int = Field(description="Unix milliseconds.")
+
+
+class ItemCompletedNotification(ItemEvent):
+    completed_at_ms: int = Field(description="Unix milliseconds.")
+
+
+class ItemLabelUpdatedNotification(CommitEvent):
+    item_id: str = Field(description="The item.")
+    label: str | None = Field(description="Its new label.")

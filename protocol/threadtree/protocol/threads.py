@@ -1,0 +1,81 @@
+"""Threads and turns, as the server reports them."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+from typing_extensions import TypeAliasType
+
+from threadtree.protocol.base import Model, Sent, optional
+from threadtree.protocol.items import ThreadItem
+
+TurnStatus = TypeAliasType("TurnStatus", Literal["inProgress", "completed", "interrupted", "failed"])
+TurnItemsView = TypeAliasType("TurnItemsView", Literal["notLoaded", "summary", "full"])
+SandboxMode = TypeAliasType("SandboxMode", Literal["read-only", "workspace-write", "danger-full-access"])
+AskForApproval = TypeAliasType("AskForApproval", Literal["untrusted", "on-request", "never"])
+
+
+class SandboxPolicy(Model):
+    """What a thread's tools may touch without asking."""
+
+    type: Literal["readOnly", "workspaceWrite", "dangerFullAccess", "externalSandbox"] = Field(
+        description="`externalSandbox` means that the server confines nothing itself."
+    )
+
+
+class TurnError(Sent):
+    """Why a turn failed."""
+
+    message: str = Field(description="The cause, for a person to read.")
+    codex_error_info: str | dict[str, Any] | None = Field(
+        default=None, description="The cause, for a program to read, in Codex's terms."
+    )
+
+
+class Turn(Sent):
+    """A request and everything done about it: a linear run of items."""
+
+    id: str = Field(description="The same in every fork that has the turn.")
+    status: TurnStatus = Field(description="A turn that a fork or a move cut short reads `interrupted` there.")
+    items: list[ThreadItem] = Field(default=[], description="As much of its items as `itemsView` says.")
+    items_view: TurnItemsView = Field(
+        default="notLoaded", description="`summary` is the user's message and the last agent message."
+    )
+    error: TurnError | None = Field(default=None, description="Set if the turn failed.")
+    started_at: int = Field(description="Unix seconds.")
+    completed_at: int | None = Field(default=None, description="Unix seconds, once it has ended.")
+    duration_ms: int | None = Field(default=None, description="How long it took, once it has ended.")
+
+
+class ThreadStatus(Sent):
+    """What a thread is doing in this server."""
+
+    type: Literal["notLoaded", "idle", "active"] = Field(description="`active` while the server runs a turn on it.")
+    active_flags: list[Literal["waitingOnApproval"]] | None = optional("What an active thread is waiting for.")
+
+
+class Thread(Sent):
+    """A pointer to a leaf of a tree. Its conversation is the path from the root to that leaf."""
+
+    id: str = Field(description="A UUID.")
+    tree_id: str = Field(description="Shared by a thread and all its forks.")
+    leaf_id: str = Field(description="The newest item on its path.")
+    revision: int = Field(description="Rises by one with each commit to the thread.")
+    name: str | None = Field(description="The name that a client gave it.")
+    preview: str = Field(description="The start of its first user message.")
+    status: ThreadStatus = Field(description="What it is doing in this server.")
+    ephemeral: bool = Field(description="Whether it lives in memory only.")
+    archived: bool = Field(description="Whether it is archived.")
+    path: str | None = Field(description="The database that holds it. Null if it is ephemeral.")
+    cwd: str = Field(description="Its working folder.")
+    model: str | None = Field(description="The model in its settings.")
+    model_provider: str = Field(description="Where that model runs, or `none`.")
+    forked_from_id: str | None = Field(description="The thread that it was forked from.")
+    forked_at_item_id: str | None = Field(description="The last item that it took from that thread.")
+    created_at: int = Field(description="Unix seconds.")
+    updated_at: int = Field(description="Unix seconds.")
+    turns: list[Turn] = Field(default=[], description="Its turns, oldest first, where the call includes them.")
+    session_id: str = Field(description="The same as `id`. For Codex's clients.")
+    cli_version: str = Field(description="The Codex version whose protocol this follows. For Codex's clients.")
+    source: Literal["vscode"] = Field(default="vscode", description="What Codex's clients list sessions by.")
+    history_mode: Literal["paginated"] = Field(default="paginated", description="Tells Codex's clients to page.")
+    project_id: str | None = Field(default=None, description="Always null. For Codex's clients.")
