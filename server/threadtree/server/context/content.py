@@ -1,0 +1,125 @@
+"""What the model is shown of each kind of item, in no API's terms."""
+
+from dataclasses import dataclass
+from typing import Any, assert_never
+
+from threadtree.protocol.content import ImageInput, TextInput, TextOutput, UserInput
+from threadtree.protocol.items import (
+    AgentMessageItem,
+    BranchSummaryItem,
+    CallItem,
+    CommandExecutionItem,
+    ContextCompactionItem,
+    ContextEditItem,
+    CustomItem,
+    DynamicToolCallItem,
+    FileChangeItem,
+    InstructionItem,
+    Item,
+    McpToolCallItem,
+    ReasoningItem,
+    SettingsItem,
+    UserMessageItem,
+)
+
+ABORTED_RESULT = "The call was aborted before it returned a result."
+PENDING_RESULT = "The call has not returned a result yet."
+COMPACTION_LEAD = "The earlier part of this conversation was replaced by the summary below."
+BRANCH_LEAD = "Another branch of this conversation was explored and left. Its summary is below."
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    url: str
+
+
+Part = str | Image
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    name: str
+    arguments: Any
+    failed: bool
+
+
+def qualified(namespace: str | None, name: str) -> str:
+    return f"{namespace}__{name}" if namespace else name
+
+
+def call_of(item: CallItem) -> Call:
+    failed = item.status in ("failed", "declined")
+    match item:
+        case DynamicToolCallItem():
+            return Call(qualified(item.namespace, item.tool), item.arguments, failed or item.success is False)
+        case CommandExecutionItem():
+            return Call(item.tool or "shell", item.arguments or {"command": item.command}, failed)
+        case FileChangeItem():
+            changes = [{"path": change.path, "diff": change.diff} for change in item.changes]
+            return Call(item.tool or "apply_changes", item.arguments or {"changes": changes}, failed)
+        case McpToolCallItem():
+            return Call(qualified(item.server, item.tool), item.arguments, failed or item.error is not None)
+        case _:
+            assert_never(item)
+
+
+def parts_of(item: Item) -> list[Part]:
+    """A message's content, or a call's result. One part for each part of the item, empty ones included."""
+    if isinstance(item, CallItem):
+        return [PENDING_RESULT] if item.status == "inProgress" else _result_of(item)
+    match item:
+        case UserMessageItem():
+            return [_input_part(part) for part in item.content]
+        case AgentMessageItem() | InstructionItem():
+            return [item.text]
+        case ReasoningItem():
+            return [*item.summary, *item.content]
+        case ContextCompactionItem():
+            carried = [attachment.text for attachment in item.attachments if attachment.text]
+            return ["\n\n".join([COMPACTION_LEAD, f"<summary>\n{item.summary}\n</summary>", *carried])]
+        case BranchSummaryItem():
+            return [f"{BRANCH_LEAD}\n\n<summary>\n{item.summary}\n</summary>"]
+        case CustomItem():
+            return [item.text] if item.text else []
+        case ContextEditItem() | SettingsItem():
+            return []
+        case _:
+            assert_never(item)
+
+
+def text_of(parts: list[Part]) -> str:
+    return "\n".join(part for part in parts if isinstance(part, str))
+
+
+def _input_part(part: UserInput) -> Part:
+    if isinstance(part, TextInput):
+        return part.text
+    if isinstance(part, ImageInput):
+        return Image(part.url)
+    return f"[{part.type}: {part.path}]" if part.type == "localImage" else f"[{part.type} {part.name}: {part.path}]"
+
+
+def _result_of(item: CallItem) -> list[Part]:
+    match item:
+        case DynamicToolCallItem():
+            outputs = item.content_items or []
+            return [part.text if isinstance(part, TextOutput) else Image(part.image_url) for part in outputs]
+        case CommandExecutionItem():
+            return [item.aggregated_output or "", *([f"[exit code {item.exit_code}]"] if item.exit_code else [])]
+        case FileChangeItem():
+            return [item.output or f"The change ended as {item.status}."]
+        case McpToolCallItem():
+            blocks = item.result.content if item.result else []
+            return [*map(_mcp_part, blocks), *([item.error.message] if item.error else [])]
+        case _:
+            assert_never(item)
+
+
+def _mcp_part(block: Any) -> Part:
+    match block:
+        case {"type": "text", "text": str(text)} | {"type": "resource", "resource": {"text": str(text)}}:
+            return text
+        case {"type": "image", "data": str(data), "mimeType": str(media_type)}:
+            return Image(f"data:{media_type};base64,{data}")
+        case _:
+            return "[content that cannot be shown as text]"

@@ -1,0 +1,46 @@
+"""An item together with what the store keeps beside it, and the forms in which new ones arrive."""
+
+from dataclasses import dataclass, field
+
+from threadtree.protocol.content import DynamicToolCallOutputContentItem
+from threadtree.protocol.items import Item
+from threadtree.server.jsontext import Json
+
+
+@dataclass(slots=True)
+class Entry:
+    item: Item
+    depth: int
+    step_depth: int
+    """The depth of the first item of its step. An item that is not part of a reply is a step of its own."""
+    native: Json | None = None
+    """What its provider or source file wrote beyond the item's fields. Only `providers` reads into it."""
+    started_at_ms: int = 0
+    completed_at_ms: int | None = None
+    token_counts: dict[str, int] = field(default_factory=dict)
+    """Its cost in full, by counter, so that a cached entry is counted once."""
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """An item to append. The writer fills in its parent, turn and step, and its id if that is empty."""
+
+    item: Item
+    native: Json | None = None
+    step: str | None = None
+    """Set on the parts of a model reply. Adjacent arrivals with the same value make one step."""
+    continues: bool = False
+    """Whether it joins a reply that an earlier call left unfinished, instead of aborting that reply's open calls."""
+    at_ms: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """The result of an open call."""
+
+    call_id: str
+    content: list[DynamicToolCallOutputContentItem]
+    success: bool = True
+    native: Json | None = None
+    """Stored under the key `result` in the call's own."""
+    at_ms: int | None = None

@@ -1,0 +1,47 @@
+"""A context before it is written in any API's format: everything is decided but the spelling."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from threadtree.protocol.content import ToolSpec
+from threadtree.server.context.content import Part, parts_of
+from threadtree.server.context.entry import Entry
+
+
+@dataclass(slots=True)
+class Shown:
+    """An item's place in a prompt."""
+
+    entry: Entry
+    replacement: str | None = None
+    """Set if it is trimmed: this text stands for a message's content or a call's result."""
+    omitted: bool = False
+    pinned: bool = False
+    prefix_changed: bool = False
+    """Whether what is sent before it differs from what was sent when the model wrote it."""
+    reason: str | None = None
+    """For the manifest: why it is trimmed or omitted, or what of it a format cannot carry."""
+
+    @property
+    def parts(self) -> list[Part]:
+        return parts_of(self.entry.item) if self.replacement is None else [self.replacement]
+
+    def omit(self, reason: str) -> None:
+        self.omitted, self.reason = True, reason
+
+
+Step = list[Shown]
+"""The items of one model reply, or any other single item. Omitted items stay in it, marked."""
+
+
+@dataclass(slots=True)
+class Prompt:
+    instructions: str = ""
+    developer_instructions: str = ""
+    tools: list[ToolSpec] = field(default_factory=list)
+    model: str | None = None
+    """The model that it is for, if known."""
+    steps: list[Step] = field(default_factory=list)
+
+    def shown(self) -> Iterator[Shown]:
+        return (shown for step in self.steps for shown in step)

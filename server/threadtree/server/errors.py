@@ -1,0 +1,36 @@
+"""The one exception whose text may reach a client. Any other is a fault of ours, and stays off the wire."""
+
+from collections.abc import Iterable
+
+from pydantic import ValidationError
+
+from threadtree.protocol.errors import ErrorData, Kind
+
+
+class Refusal(Exception):
+    def __init__(
+        self,
+        kind: Kind,
+        message: str,
+        *,
+        thread_id: str | None = None,
+        item_ids: Iterable[str] | None = None,
+        revision: int | None = None,
+        limit: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.message = message
+        ids = None if item_ids is None else list(item_ids)
+        self.data = ErrorData(kind=kind, thread_id=thread_id, item_ids=ids, revision=revision, limit=limit)
+
+
+def invalid(message: str) -> Refusal:
+    return Refusal("invalidParams", message)
+
+
+def describe(error: ValidationError, most: int = 5) -> str:
+    """Names the fields at fault, without the values, which may be huge or private."""
+    problems = error.errors(include_url=False, include_input=False)
+    named = [f"{'.'.join(map(str, p['loc']))[:200] or 'value'}: {p['msg'][:300]}" for p in problems[:most]]
+    return "; ".join(named) + (f"; and {len(problems) - most} more" if len(problems) > most else "")

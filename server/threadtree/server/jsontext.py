@@ -1,0 +1,60 @@
+"""The one place where outside JSON text becomes values that are safe to store and to send on."""
+
+import math
+import re
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from threadtree.protocol import limits
+
+Json = dict[str, Any]
+
+# Escapes are matched from the left, so that an escaped backslash followed by "ud83d" stays what it is.
+_ESCAPE = re.compile(rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
+
+
+class TooDeep(ValueError):
+    def __init__(self) -> None:
+        super().__init__(f"JSON nested more than {limits.NESTING_LEVELS} levels deep")
+
+
+def mend_surrogates(text: bytes) -> bytes:
+    """Turns each escaped lone surrogate, as left by cutting an emoji in half, into U+FFFD."""
+    return _ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], text)
+
+
+def parse(text: bytes | str) -> Any:
+    """Raises ValueError, with a message fit for the user, unless this is one JSON value within the nesting limit."""
+    encoded = text.encode() if isinstance(text, str) else text
+    try:
+        value = from_json(encoded, allow_inf_nan=False)
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise TooDeep from None
+        mended = mend_surrogates(encoded)
+        if mended == encoded:
+            raise
+        return parse(mended)
+    _check(value)
+    return value
+
+
+def _check(value: Any) -> None:
+    level = [[value]]
+    for _ in range(limits.NESTING_LEVELS + 1):
+        below = []
+        for container in level:
+            for member in container.values() if isinstance(container, dict) else container:
+                if isinstance(member, (dict, list)):
+                    below.append(member)
+                elif isinstance(member, float) and math.isinf(member):
+                    raise ValueError("a number is too large for a 64-bit float")
+        if not (level := below):
+            return
+    raise TooDeep
+
+
+def dump(value: Any) -> str:
+    """Compact JSON with non-ASCII text left as it is, since escapes cost a model several times the tokens."""
+    return to_json(value).decode()

@@ -1,0 +1,57 @@
+"""What a format's reader gives the importer: the file as a stream of nodes, each after its parent."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from threadtree.protocol.threads import TurnError
+from threadtree.server.context.entry import Arrival, Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class CallResult:
+    item_id: str
+    outcome: Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    item_id: str
+    label: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Rename:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class CutShort:
+    """The turn ended here without an answer: failed if there is an error, else interrupted."""
+
+    error: TurnError | None = None
+
+
+Change = Arrival | CallResult | Label | Rename | CutShort
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """One record of the file. Its items have ids that derive from the file, so that a second import finds them."""
+
+    parent_id: str | None
+    """The item that it follows, which ends a step. Null at a root of the file."""
+    changes: list[Change]
+    size: int
+    """The record's length in bytes."""
+
+
+@dataclass(slots=True)
+class Transcript:
+    thread_id: str
+    """A UUID that derives from the session's own id."""
+    cwd: str
+    created_at_ms: int
+    nodes: Iterator[Node]
+    """Reads the file as it goes. The thread's leaf is where the last node ends."""
+    warnings: list[str] = field(default_factory=list)
+    """Grows while `nodes` is read."""
