@@ -1,0 +1,7 @@
+"""`python -m threadtree.server` is the `threadtree` command."""
+
+import sys
+
+from threadtree.server.cli import main
+
+sys.exit(main())

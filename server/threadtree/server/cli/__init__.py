@@ -1,0 +1,34 @@
+"""The `threadtree` command.
+
+Each command is a module with `register(commands)`. It imports what is heavy inside its `run`, so that `serve` does
+not pay for the others.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from threadtree.protocol import VERSION
+from threadtree.server.cli import demo, schema, serve
+from threadtree.server.errors import Refusal
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="threadtree", description="Keeps AI agents' conversations as a tree of typed, addressable items."
+    )
+    parser.add_argument("--version", action="version", version=f"threadtree {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in (serve, demo, schema):
+        command.register(commands)
+    args = parser.parse_args(argv)
+    try:
+        status: int = args.run(args)
+    except Refusal as refusal:
+        print(f"threadtree: {refusal.message}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return status

@@ -1,0 +1,1 @@
+"""Turns the method table into files: the schema, the reference and client code."""

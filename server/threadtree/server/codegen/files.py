@@ -1,0 +1,20 @@
+"""Generators return text by file name. This module writes it, with the same bytes on every platform."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from threadtree.protocol.openrpc import openrpc_document
+from threadtree.protocol.schema import json_schema
+
+
+def schema_files() -> dict[str, str]:
+    documents = {"threadtree.schema.json": json_schema(), "openrpc.json": openrpc_document()}
+    return {name: json.dumps(document, indent=2) + "\n" for name, document in documents.items()}
+
+
+def write_files(folder: Path, files: Mapping[str, str]) -> list[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8", newline="\n")
+    return [folder / name for name in files]

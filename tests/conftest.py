@@ -1,0 +1,102 @@
+"""Fixtures that run the real server, away from the network and from the user's own data."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support.peer import Peer
+from tests.support.stdio import StdioServer
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated_environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("THREADTREE_")]:
+            patch.delenv(name)
+        patch.setenv("THREADTREE_OFFLINE", "1")
+        # With no vocabulary a server counts by estimate: at once, and the same way from its first call on.
+        patch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path_factory.mktemp("no-vocabulary")))
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data-home")))
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config-home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def vocabulary_dir():
+    """A `TIKTOKEN_CACHE_DIR` that holds o200k_base."""
+    folder = ROOT / ".cache" / "tiktoken"
+    if not any(folder.glob("*")):
+        pytest.skip("no tiktoken vocabulary: run `make vocabulary`")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Real transcripts, which are kept outside the repository."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real transcripts are not on this machine")
+    return folder
+
+
+@contextlib.contextmanager
+def _spawner(request, tmp_path_factory):
+    with contextlib.ExitStack() as servers:
+
+        def spawn(db=None, *, args=(), env=None, cwd=None, vocabulary=False, initialize=True, capabilities=None):
+            folder = tmp_path_factory.mktemp("server")
+            db = folder / "threads.db" if db is None else db
+            cache = {"TIKTOKEN_CACHE_DIR": str(request.getfixturevalue("vocabulary_dir"))} if vocabulary else {}
+            environment = os.environ | cache | {name: str(value) for name, value in (env or {}).items()}
+            arguments = [*(["--db", db] if db else []), *args]
+            # Apart from the database, so that a test may search or lock the database's folder.
+            stderr = tmp_path_factory.mktemp("stderr") / "stderr.txt"
+            peer = Peer(
+                lambda: StdioServer(arguments, environment, stderr, cwd),
+                db=db,
+                initialize=initialize,
+                capabilities=capabilities,
+            )
+            servers.callback(peer.kill)
+            return peer
+
+        yield spawn
+
+
+@pytest.fixture
+def spawn(request, tmp_path_factory):
+    """Starts a server of the test's own and returns its `Peer`.
+
+    `db` is a new file by default, and `db=False` passes no `--db`. `vocabulary=True` counts with real tiktoken.
+    """
+    with _spawner(request, tmp_path_factory) as start:
+        yield start
+
+
+@pytest.fixture(scope="module")
+def module_spawn(request, tmp_path_factory):
+    """`spawn`, for servers that the tests of a module or the examples of a property share."""
+    with _spawner(request, tmp_path_factory) as start:
+        yield start
+
+
+@pytest.fixture(scope="session")
+def server(request, tmp_path_factory):
+    """One server for all tests that need only threads of their own. Never kill or restart it."""
+    with _spawner(request, tmp_path_factory) as start:
+        yield start()
+
+
+@pytest.fixture(autouse=True)
+def _forget_earlier_notifications(request):
+    if "server" in request.fixturenames:
+        request.getfixturevalue("server").take_notifications()
