@@ -1,0 +1,74 @@
+"""Anthropic messages, as items."""
+
+from collections.abc import Iterator
+
+from threadtree.protocol.items import AgentMessageItem, CustomItem, DynamicToolCallItem, Item, ReasoningItem
+from threadtree.server.context.entry import Arrival, Outcome
+from threadtree.server.jsontext import Json
+from threadtree.server.providers.anthropic.dialect import ANTHROPIC
+from threadtree.server.providers.blocks import read_instruction, read_result, read_user_message
+from threadtree.server.providers.native import keep
+from threadtree.server.providers.shape import Shape
+
+_PROVIDER_RUN = ("server_tool_use", "mcp_tool_use", "compaction", "container_upload")
+
+
+def parse(messages: list[Shape]) -> Iterator[Arrival | Outcome]:
+    for message in messages:
+        match message.text("role"):
+            case "system" | "developer":
+                yield read_instruction(ANTHROPIC, message)
+            case "user":
+                yield from _user(message)
+            case "assistant":
+                yield from _reply(message)
+            case _:
+                raise message.unknown("role", "anthropic messages")
+
+
+def _user(message: Shape) -> Iterator[Arrival | Outcome]:
+    """Results come first wherever they stood, since the user's own words would abort their calls."""
+    blocks = [] if isinstance(message.get("content"), str) else message.blocks("content")
+    results = [block for block in blocks if block.get("type") == "tool_result"]
+    for result in results:
+        yield read_result(ANTHROPIC, result, "tool_use_id", "content", success=not result.flag("is_error"))
+    if not results:
+        yield read_user_message(ANTHROPIC, message)
+    elif others := [block for block in blocks if block.get("type") != "tool_result"]:
+        yield read_user_message(ANTHROPIC, message, others)
+
+
+def _reply(message: Shape) -> list[Arrival]:
+    if message.get("tool_calls"):
+        raise message.fault("tool_calls", "this field belongs to the openai-chat format")
+    parts: list[tuple[Item, Json]]
+    if isinstance(content := message.get("content"), str):
+        parts = [(AgentMessageItem(text=content), keep(ANTHROPIC.format, plain=True))]
+    else:
+        parts = [_reply_part(block) for block in message.blocks("content")]
+    parts = parts or [(AgentMessageItem(text=""), keep(ANTHROPIC.format))]
+    parts[0][1].update(keep(ANTHROPIC.format, message=message.rest("role", "content")))
+    return [Arrival(item, native, step=message.path) for item, native in parts]
+
+
+def _reply_part(block: Shape) -> tuple[Item, Json]:
+    match kind := block.text("type"):
+        case "text":
+            return AgentMessageItem(text=block.text("text")), keep(ANTHROPIC.format, fields=block.rest("type", "text"))
+        case "thinking":
+            block.optional_text("signature")
+            return ReasoningItem(content=[block.text("thinking")]), keep(ANTHROPIC.format, verbatim=block.value)
+        case "redacted_thinking":
+            block.text("data")
+            return ReasoningItem(), keep(ANTHROPIC.format, verbatim=block.value)
+        case "tool_use":
+            arguments = {} if block.get("input") is None else block.get("input")
+            call = DynamicToolCallItem(
+                call_id=block.text("id"), tool=block.text("name"), arguments=arguments, status="inProgress"
+            )
+            return call, keep(ANTHROPIC.format, fields=block.rest("type", "id", "name", "input"))
+        case _ if kind in _PROVIDER_RUN or kind.endswith("_tool_result"):
+            item = CustomItem(custom_type=f"{ANTHROPIC.format}/{kind[:100]}", data=block.value)
+            return item, keep(ANTHROPIC.format, replay=True)
+        case _:
+            raise block.unknown("type", "an anthropic reply")

@@ -1,0 +1,107 @@
+"""A prompt, as a Messages request, in which the user and the assistant strictly alternate."""
+
+from threadtree.server.context.content import text_of
+from threadtree.server.context.prompt import Prompt
+from threadtree.server.jsontext import Json
+from threadtree.server.providers.anthropic.dialect import ANTHROPIC
+from threadtree.server.providers.blocks import Content, is_blank, write_content
+from threadtree.server.providers.calls import CALL_TYPES, CallWriter, WrittenCall, as_object, declarations
+from threadtree.server.providers.native import own, replayable, replayable_block
+from threadtree.server.providers.outline import Rendered, Reply, kept_of, outline
+
+CONTINUE_FILLER = "(Continue.)"
+
+# A client may append a whole response. The API writes these fields, and refuses them in a request.
+_RESPONSE_FIELDS = frozenset(
+    {"id", "type", "model", "stop_reason", "stop_sequence", "stop_details", "usage", "container", "context_management"}
+)
+
+
+def render(prompt: Prompt, for_sending: bool) -> Rendered:
+    messages: list[Json] = []
+    fillers: list[str] = []
+    writer = CallWriter(ANTHROPIC)
+
+    def let_user_speak() -> None:
+        if messages and messages[-1]["role"] == "assistant":
+            fillers.append(CONTINUE_FILLER)
+            messages.append({"role": "user", "content": CONTINUE_FILLER})
+
+    for message in outline(ANTHROPIC.format, prompt, fillers, for_sending):
+        if isinstance(message, Reply):
+            let_user_speak()
+            messages += _reply(message, writer)
+        elif message.role == "user":
+            _add_user(messages, write_content(ANTHROPIC, message.parts, message.kept), message.fields)
+        else:
+            _add_user(messages, f"<{message.role}>\n{message.text}\n</{message.role}>", {})
+    if for_sending:
+        let_user_speak()
+    elif messages and messages[-1]["role"] == "assistant":
+        _strip_end(messages[-1])
+
+    request: Json = {}
+    if system := [text for text in (prompt.instructions, prompt.developer_instructions) if not is_blank(text)]:
+        request["system"] = "\n\n".join(system)
+    request["messages"] = messages
+    if prompt.tools:
+        request["tools"] = declarations(prompt.tools, "input_schema")
+    return Rendered(request, fillers)
+
+
+def _add_user(messages: list[Json], content: Content, fields: Json) -> None:
+    if messages and (last := messages[-1])["role"] == "user":
+        last["content"] = _as_blocks(last["content"])
+        last["content"] += _as_blocks(content)
+    else:
+        messages.append({"role": "user", "content": content, **_request_fields(fields)})
+
+
+def _as_blocks(content: Content) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _request_fields(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if key not in _RESPONSE_FIELDS}
+
+
+def _reply(reply: Reply, writer: CallWriter) -> list[Json]:
+    blocks: list[Json] = []
+    calls: list[WrittenCall] = []
+    for shown in reply.sent:
+        item, kept = shown.entry.item, kept_of(ANTHROPIC.format, shown)
+        if item.type in CALL_TYPES:
+            calls.append(call := writer.write(shown))
+            use = {"type": "tool_use", "id": call.id, "name": call.name, "input": as_object(call.arguments)}
+            blocks.append({**use, **replayable(call.kept.get("fields"))})
+        elif item.type == "reasoning":
+            blocks.append(replayable(kept["verbatim"]))
+        elif item.type == "custom":
+            blocks.append(replayable_block(item.data))
+        else:
+            blocks.append({"type": "text", "text": text_of(shown.parts), **replayable(kept.get("fields"))})
+    first = own(ANTHROPIC.format, reply.step[0].entry.native)
+    if not first:
+        # Other APIs let text follow a call. This one's replies end with their calls.
+        blocks.sort(key=lambda block: block["type"] == "tool_use")
+    plain = "plain" in first and len(reply.step) == 1
+    fields = _request_fields(reply.message_fields(ANTHROPIC.format))
+    message = {"role": "assistant", "content": blocks[0]["text"] if plain else blocks, **fields}
+    if not calls:
+        return [message]
+    images = [block for call in calls for block in call.moved_images]
+    return [message, {"role": "user", "content": [*map(_result, calls), *images]}]
+
+
+def _result(call: WrittenCall) -> Json:
+    result = {"type": "tool_result", "tool_use_id": call.id, "content": call.result, **call.result_fields}
+    return {**result, "is_error": True} if call.failed else result
+
+
+def _strip_end(message: Json) -> None:
+    """A final assistant message is one for the model to continue, and may not end in whitespace."""
+    content = message["content"]
+    if isinstance(content, str):
+        message["content"] = content.rstrip()
+    elif content[-1]["type"] == "text":
+        content[-1]["text"] = content[-1]["text"].rstrip()

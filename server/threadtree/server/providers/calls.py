@@ -1,0 +1,126 @@
+"""Tool calls and declarations, made legal: ids, names, arguments and results."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, cast
+
+from threadtree.protocol.content import ToolSpec
+from threadtree.protocol.items import CallItem
+from threadtree.server import jsontext
+from threadtree.server.context.content import Image, call_of, qualified
+from threadtree.server.context.prompt import Shown
+from threadtree.server.jsontext import Json
+from threadtree.server.providers.blocks import Content, is_blank, write_blocks, write_content
+from threadtree.server.providers.dialect import Dialect
+from threadtree.server.providers.images import is_sendable
+from threadtree.server.providers.native import own, replayable
+from threadtree.server.providers.shape import Shape
+
+CALL_TYPES = frozenset({"dynamicToolCall", "commandExecution", "fileChange", "mcpToolCall"})
+EMPTY_RESULT = "(no output)"
+IMAGES_FOLLOW = "(the output is in the images that follow)"
+
+_NAME_CHARS = 64
+_spaced = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def read_arguments(holder: Shape) -> tuple[Any, Json]:
+    """A call's arguments, and what to keep in order to spell them the same way again."""
+    text = holder.get("arguments")
+    if not isinstance(text, str):
+        return ({} if text is None else text), {}
+    try:
+        arguments = jsontext.parse(text)
+    except ValueError:
+        return text, {}
+    if not isinstance(arguments, dict) or jsontext.dump(arguments) == text:
+        return arguments, {}
+    if _spaced(arguments) == text:
+        return arguments, {"spaced": True}
+    encoded = text.encode()
+    return arguments, {"arguments": jsontext.mend_surrogates(encoded).decode()}
+
+
+def as_object(arguments: Any) -> Json:
+    if isinstance(arguments, dict):
+        return arguments
+    return {} if arguments is None or (isinstance(arguments, str) and is_blank(arguments)) else {"input": arguments}
+
+
+@lru_cache(maxsize=1024)
+def safe_name(name: str) -> str:
+    safe = re.sub(r"[^A-Za-z0-9_-]", "_", name) or "tool"
+    return safe if len(safe) <= _NAME_CHARS else f"{safe[: _NAME_CHARS - 9]}_{_digest(name)[:8]}"
+
+
+def declarations(tools: list[ToolSpec], schema_key: str) -> list[Json]:
+    """Each name once, and each schema that of an object, as all three APIs demand."""
+    declared = {}
+    for tool in tools:
+        name = safe_name(qualified(tool.namespace, tool.name))
+        schema = {**tool.input_schema, "type": "object"}
+        declared[name] = {"name": name, "description": tool.description, schema_key: schema}
+    return list(declared.values())
+
+
+@dataclass(slots=True)
+class WrittenCall:
+    id: str
+    name: str
+    arguments: Any
+    failed: bool
+    kept: Json
+    result: Content
+    result_fields: Json
+    moved_images: list[Json]
+    """Blocks for a user message after the results: the images that this result cannot hold."""
+
+    @property
+    def arguments_text(self) -> str:
+        if "arguments" in self.kept:
+            return str(self.kept["arguments"])
+        return _spaced(self.arguments) if "spaced" in self.kept else jsontext.dump(as_object(self.arguments))
+
+
+class CallWriter:
+    """Writes the calls of one request. An id depends only on the calls before it, so that prefixes hold."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+        self._used: set[str] = set()
+
+    def write(self, shown: Shown) -> WrittenCall:
+        dialect, item, native = self._dialect, cast(CallItem, shown.entry.item), shown.entry.native
+        call, call_id, parts = call_of(item), self._claim(item), shown.parts
+        kept_result = own(dialect.format, native and native.get("result"))
+        layout = kept_result if shown.replacement is None else {}
+        text_only = dialect.text_only_result(call.failed)
+        moved: list[Json] = []
+        if text_only and (images := [p for p in parts if isinstance(p, Image) and is_sendable(p.url)]):
+            moved = write_blocks(dialect, [f"Images returned by the tool call {call_id}:", *images], {})
+        result = write_content(dialect, parts, layout, text_only=text_only)
+        return WrittenCall(
+            call_id,
+            safe_name(call.name),
+            call.arguments,
+            call.failed,
+            own(dialect.format, native),
+            result or (IMAGES_FOLLOW if moved else EMPTY_RESULT),
+            replayable(kept_result.get("fields")),
+            moved,
+        )
+
+    def _claim(self, item: CallItem) -> str:
+        call_id, seed = item.call_id or "", item.id
+        while call_id in self._used or not self._dialect.call_id.fullmatch(call_id):
+            seed = _digest(seed)
+            call_id = f"call_{seed[:24]}"
+        self._used.add(call_id)
+        return call_id
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

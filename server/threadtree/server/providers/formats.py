@@ -1,0 +1,53 @@
+"""Finds the package that speaks a format."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from threadtree.protocol.base import ApiFormat
+from threadtree.server.context.entry import Arrival, Outcome
+from threadtree.server.context.prompt import Prompt
+from threadtree.server.jsontext import Json
+from threadtree.server.providers.anthropic import parse as anthropic_parse
+from threadtree.server.providers.anthropic import render as anthropic_render
+from threadtree.server.providers.anthropic.dialect import ANTHROPIC
+from threadtree.server.providers.dialect import Dialect
+from threadtree.server.providers.openai_chat import parse as chat_parse
+from threadtree.server.providers.openai_chat import render as chat_render
+from threadtree.server.providers.openai_chat.dialect import CHAT
+from threadtree.server.providers.openai_responses import parse as responses_parse
+from threadtree.server.providers.openai_responses import render as responses_render
+from threadtree.server.providers.openai_responses.dialect import RESPONSES
+from threadtree.server.providers.outline import Rendered
+from threadtree.server.providers.shape import Shape
+from threadtree.server.providers.withholding import withhold_from_step
+
+
+@dataclass(frozen=True, slots=True)
+class _Api:
+    dialect: Dialect
+    parse: Callable[[list[Shape]], Iterable[Arrival | Outcome]]
+    render: Callable[[Prompt, bool], Rendered]
+
+
+_APIS: dict[ApiFormat, _Api] = {
+    "openai-chat": _Api(CHAT, chat_parse.parse, chat_render.render),
+    "openai-responses": _Api(RESPONSES, responses_parse.parse, responses_render.render),
+    "anthropic": _Api(ANTHROPIC, anthropic_parse.parse, anthropic_render.render),
+}
+
+
+def parse_messages(format: ApiFormat, messages: list[Json]) -> list[Arrival | Outcome]:
+    """The items and results in these messages. Refuses a bad shape, naming its index and field."""
+    shapes = [Shape(message, f"messages[{index}]") for index, message in enumerate(messages)]
+    return list(_APIS[format].parse(shapes))
+
+
+def withhold(format: ApiFormat, prompt: Prompt) -> None:
+    """Omits what this format and model must not get, and notes what they get in a lesser form."""
+    for step in prompt.steps:
+        withhold_from_step(_APIS[format].dialect, step, prompt.model)
+
+
+def render(format: ApiFormat, prompt: Prompt, *, for_sending: bool) -> Rendered:
+    """The request for a prompt that has been through `withhold`. More steps only ever add to its end."""
+    return _APIS[format].render(prompt, for_sending)

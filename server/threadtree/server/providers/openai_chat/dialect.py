@@ -1,0 +1,40 @@
+"""How Chat Completions spells content, and what it refuses."""
+
+import re
+
+from threadtree.server.jsontext import Json
+from threadtree.server.providers.dialect import PREFIX_CHANGED, Dialect
+from threadtree.server.providers.shape import Shape
+
+# The API has no field for reasoning. These are the ones that compatible servers add.
+PLAIN_REASONING = ("reasoning_content", "reasoning", "reasoning_text")
+SIGNED_REASONING = ("reasoning_details", "thinking_blocks")
+
+
+def _read_image(block: Shape) -> tuple[str, Json]:
+    if isinstance(url := block.get("image_url"), str):
+        return url, block.rest("type", "image_url")
+    image = block.child("image_url")
+    return image.text("url"), {**block.rest("type"), "image_url": image.rest("url")}
+
+
+def _write_image(url: str, fields: Json | None) -> Json:
+    fields = fields or {}
+    return {"type": "image_url", **fields, "image_url": {"url": url, **fields.get("image_url", {})}}
+
+
+def _reasoning_fault(fields: Json, prefix_changed: bool) -> str | None:
+    return PREFIX_CHANGED if prefix_changed and any(key in fields for key in SIGNED_REASONING) else None
+
+
+CHAT = Dialect(
+    format="openai-chat",
+    text_type="text",
+    image_type="image_url",
+    opaque_types=frozenset({"file", "input_audio", "audio_url", "video_url"}),
+    call_id=re.compile(r"[!-~]{1,40}"),
+    read_image=_read_image,
+    write_image=_write_image,
+    text_only_result=lambda failed: True,
+    reasoning_fault=_reasoning_fault,
+)

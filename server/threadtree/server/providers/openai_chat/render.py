@@ -1,0 +1,70 @@
+"""A prompt, as a Chat Completions request."""
+
+from threadtree.server.context.content import text_of
+from threadtree.server.context.prompt import Prompt, Shown
+from threadtree.server.jsontext import Json
+from threadtree.server.providers.blocks import is_blank, write_content, write_text
+from threadtree.server.providers.calls import CALL_TYPES, CallWriter, WrittenCall, declarations
+from threadtree.server.providers.native import own, replayable
+from threadtree.server.providers.openai_chat.dialect import CHAT
+from threadtree.server.providers.outline import Rendered, Reply, kept_of, outline
+
+
+def render(prompt: Prompt, for_sending: bool) -> Rendered:
+    messages, writer = _instructions(prompt), CallWriter(CHAT)
+    fillers: list[str] = []
+    for message in outline(CHAT.format, prompt, fillers, for_sending):
+        if isinstance(message, Reply):
+            messages += _reply(message, writer)
+            continue
+        if message.role == "user":
+            content = write_content(CHAT, message.parts, message.kept)
+        else:
+            content = write_text(message.text, message.kept, "text")
+        messages.append({"role": message.role, "content": content, **message.fields})
+    request: Json = {"messages": messages}
+    if prompt.tools:
+        request["tools"] = [{"type": "function", "function": tool} for tool in declarations(prompt.tools, "parameters")]
+    return Rendered(request, fillers)
+
+
+def _instructions(prompt: Prompt) -> list[Json]:
+    """One message for both, since many chat templates take no second one."""
+    texts = [text for text in (prompt.instructions, prompt.developer_instructions) if not is_blank(text)]
+    role = "developer" if is_blank(prompt.instructions) else "system"
+    return [{"role": role, "content": "\n\n".join(texts)}] if texts else []
+
+
+def _reply(reply: Reply, writer: CallWriter) -> list[Json]:
+    fields = reply.message_fields(CHAT.format)
+    from_chat = own(CHAT.format, reply.step[0].entry.native)
+    message: Json = {"role": "assistant", **fields} if from_chat else {"role": "assistant", "content": None}
+    texts: list[Shown] = []
+    calls: list[WrittenCall] = []
+    for shown in reply.sent:
+        kind = shown.entry.item.type
+        if kind in CALL_TYPES:
+            calls.append(writer.write(shown))
+        elif kind == "reasoning":
+            message.update(kept_of(CHAT.format, shown)["verbatim"])
+        else:
+            texts.append(shown)
+    if texts:
+        text = "\n\n".join(text_of(shown.parts) for shown in texts)
+        kept = kept_of(CHAT.format, texts[0]) if len(texts) == 1 else {}
+        message["refusal" if "refusal" in kept else "content"] = write_text(text, kept, "text")
+    if not calls:
+        return [message]
+    message["tool_calls"] = [_call(call) for call in calls]
+    results = [{"role": "tool", "tool_call_id": c.id, "content": c.result, **c.result_fields} for c in calls]
+    images = [block for call in calls for block in call.moved_images]
+    return [message, *results, *([{"role": "user", "content": images}] if images else [])]
+
+
+def _call(call: WrittenCall) -> Json:
+    fields = replayable(call.kept.get("fields"))
+    if "freeform" in call.kept:
+        kind, body = "custom", {"name": call.name, "input": call.arguments}
+    else:
+        kind, body = "function", {"name": call.name, "arguments": call.arguments_text}
+    return {"id": call.id, "type": kind, **fields, kind: {**body, **fields.get(kind, {})}}

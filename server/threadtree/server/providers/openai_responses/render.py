@@ -1,0 +1,103 @@
+"""A prompt, as a Responses request."""
+
+from threadtree.server.context.content import text_of
+from threadtree.server.context.prompt import Prompt, Shown
+from threadtree.server.jsontext import Json
+from threadtree.server.providers.blocks import is_blank, write_blocks, write_content, write_text
+from threadtree.server.providers.calls import CALL_TYPES, CallWriter, declarations, safe_name
+from threadtree.server.providers.native import replayable
+from threadtree.server.providers.openai_responses.dialect import RESPONSES
+from threadtree.server.providers.outline import Rendered, Reply, Said, kept_of, outline
+
+_ID_CHARS = 64
+_ID_PREFIXES = {"function_call": "fc", "custom_tool_call": "ctc"}
+
+
+def render(prompt: Prompt, for_sending: bool) -> Rendered:
+    leading = (("system", prompt.instructions), ("developer", prompt.developer_instructions))
+    items: list[Json] = [{"role": role, "content": text} for role, text in leading if not is_blank(text)]
+    writer = CallWriter(RESPONSES)
+    fillers: list[str] = []
+    used_ids: set[str] = set()
+    for message in outline(RESPONSES.format, prompt, fillers, for_sending):
+        if isinstance(message, Said):
+            items += _settle_ids([_said(message)], used_ids)
+        else:
+            items += _reply(message, writer, used_ids)
+    request: Json = {"input": items}
+    if prompt.tools:
+        # Left unsaid, `strict` makes the API tighten a schema that was not written for it.
+        tools = declarations(prompt.tools, "parameters")
+        request["tools"] = [{"type": "function", **tool, "strict": False} for tool in tools]
+    return Rendered(request, fillers)
+
+
+def _said(said: Said) -> Json:
+    if not said.kept:
+        return {"type": "message", "role": said.role, "content": write_blocks(RESPONSES, said.parts, {})}
+    if said.role == "user":
+        return {"role": said.role, "content": write_content(RESPONSES, said.parts, said.kept), **said.fields}
+    return {"role": said.role, "content": write_text(said.text, said.kept, "input_text"), **said.fields}
+
+
+def _reply(reply: Reply, writer: CallWriter, used_ids: set[str]) -> list[Json]:
+    items: list[Json] = []
+    outputs: list[Json] = []
+    intact = len(reply.sent) == len(reply.step)
+    for shown in reply.sent:
+        item = shown.entry.item
+        if item.type in CALL_TYPES:
+            call, output = _call(shown, writer)
+            items.append(call)
+            outputs += _settle_ids([output], used_ids)
+        elif item.type == "reasoning":
+            verbatim = kept_of(RESPONSES.format, shown)["verbatim"]
+            items.append({**verbatim, "summary": verbatim.get("summary") or []})
+        elif item.type == "custom":
+            items.append(item.data)
+        else:
+            intact = intact and shown.replacement is None
+            items.append(_message(shown))
+    return _settle_ids(items, used_ids, intact=intact) + outputs
+
+
+def _message(shown: Shown) -> Json:
+    text, item = text_of(shown.parts), shown.entry.item
+    if kept := kept_of(RESPONSES.format, shown):
+        return {"role": "assistant", "content": write_text(text, kept, "output_text"), **replayable(kept.get("fields"))}
+    content = [{"type": "output_text", "text": text, "annotations": []}]
+    message: Json = {"type": "message", "role": "assistant", "content": content}
+    if item.type == "agentMessage" and item.phase in ("commentary", "final_answer"):
+        message["phase"] = item.phase
+    return message
+
+
+def _call(shown: Shown, writer: CallWriter) -> tuple[Json, Json]:
+    call, item = writer.write(shown), shown.entry.item
+    fields = replayable(call.kept.get("fields"))
+    name = safe_name(item.tool) if fields.get("namespace") and item.type == "dynamicToolCall" else call.name
+    if "freeform" in call.kept:
+        kind, body = "custom_tool_call", {"input": call.arguments}
+    else:
+        kind, body = "function_call", {"arguments": call.arguments_text}
+    return (
+        {"type": kind, "call_id": call.id, "name": name, **body, **fields},
+        {"type": f"{kind}_output", "call_id": call.id, "output": call.result, **call.result_fields},
+    )
+
+
+def _settle_ids(items: list[Json], used: set[str], *, intact: bool = True) -> list[Json]:
+    """Keeps all of these items' ids or none: by its id the API checks that an item has its reasoning, and back."""
+    named = [item for item in items if item.get("id") is not None]
+    if not named:
+        return items
+    ids = {item["id"] for item in named if _has_legal_id(item)}
+    if intact and len(ids) == len(named) and used.isdisjoint(ids):
+        used.update(ids)
+        return items
+    return [{key: value for key, value in item.items() if key != "id"} for item in items]
+
+
+def _has_legal_id(item: Json) -> bool:
+    item_id, prefix = item["id"], _ID_PREFIXES.get(item.get("type", ""), "")
+    return isinstance(item_id, str) and 0 < len(item_id) <= _ID_CHARS and item_id.startswith(prefix)

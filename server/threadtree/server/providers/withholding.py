@@ -1,0 +1,106 @@
+"""Decides, a step at a time, what a format and a model must not be sent, and says why."""
+
+from typing import cast
+
+from threadtree.protocol.items import CallItem, ReasoningItem
+from threadtree.server.context.content import Image, Part, call_of
+from threadtree.server.context.prompt import Shown, Step
+from threadtree.server.jsontext import Json
+from threadtree.server.providers.blocks import is_blank
+from threadtree.server.providers.calls import CALL_TYPES, as_object
+from threadtree.server.providers.dialect import Dialect
+from threadtree.server.providers.images import is_sendable
+from threadtree.server.providers.native import own
+from threadtree.server.providers.outline import is_provider_block, is_reply_part, is_state
+
+
+def withhold_from_step(dialect: Dialect, step: Step, model: str | None) -> None:
+    for shown in step:
+        if not shown.omitted:
+            _judge(dialect, shown, model)
+    _drop_trailing_reasoning(step)
+    if len(step) > 1 and (blocks := [shown for shown in step if is_provider_block(shown)]):
+        _drop_stranded_blocks(step, blocks)
+        _drop_trailing_reasoning(step)
+
+
+def _drop_trailing_reasoning(step: Step) -> None:
+    for shown in reversed(step):
+        if shown.omitted or not is_reply_part(shown):
+            continue
+        if shown.entry.item.type != "reasoning":
+            break
+        shown.omit("Nothing that this reasoning led to is sent.")
+
+
+def _judge(dialect: Dialect, shown: Shown, model: str | None) -> None:
+    item, native = shown.entry.item, shown.entry.native or {}
+    fault = loss = None
+    if "skipped" in native:
+        fault = str(native["skipped"])
+    elif item.type == "reasoning":
+        fault = _reasoning_fault(dialect, shown, item, model)
+    elif item.type in CALL_TYPES:
+        loss = _call_loss(dialect, shown, native)
+    elif is_provider_block(shown):
+        if not own(dialect.format, native):
+            fault = f"Only {native['format']} can read this block."
+        elif shown.replacement is not None:
+            fault = "A provider's own block cannot be sent trimmed."
+    elif not is_state(shown):
+        parts = shown.parts
+        if all(isinstance(part, str) and is_blank(part) for part in parts):
+            fault = "It is empty."
+        elif item.type == "userMessage" and shown.replacement is None:
+            loss = _content_loss(dialect, parts, native, text_only=False)
+    if fault is not None:
+        shown.omit(fault)
+    elif shown.reason is None:
+        shown.reason = loss
+
+
+def _reasoning_fault(dialect: Dialect, shown: Shown, item: ReasoningItem, model: str | None) -> str | None:
+    native = shown.entry.native or {}
+    if item.status != "completed":
+        return "This reasoning is unfinished."
+    if "verbatim" not in native:
+        return "This reasoning was not stored in a form that a provider takes back."
+    if native["format"] != dialect.format:
+        return f"Only {native['format']} can read this reasoning."
+    if item.model and model and item.model != model:
+        return f"This reasoning goes back only to {item.model}, which wrote it."
+    if shown.replacement is not None:
+        return "Reasoning cannot be sent trimmed."
+    return dialect.reasoning_fault(native["verbatim"], shown.prefix_changed)
+
+
+def _call_loss(dialect: Dialect, shown: Shown, native: Json) -> str | None:
+    call = call_of(cast(CallItem, shown.entry.item))
+    wrapped = not isinstance(call.arguments, dict) and as_object(call.arguments)
+    if wrapped and "freeform" not in own(dialect.format, native):
+        return "Its arguments are not a JSON object, and are sent inside one."
+    if shown.replacement is not None:
+        return None
+    text_only = dialect.text_only_result(call.failed)
+    return _content_loss(dialect, shown.parts, native.get("result") or {}, text_only=text_only)
+
+
+def _content_loss(dialect: Dialect, parts: list[Part], native: Json, *, text_only: bool) -> str | None:
+    images = [part for part in parts if isinstance(part, Image)]
+    if images and not all(is_sendable(image.url) for image in images):
+        return "A note stands for an image that providers do not take."
+    attached = "blocks" in native and any("whole" in record for record in native["blocks"])
+    if attached and (text_only or native["format"] != dialect.format):
+        return "A note stands for an attachment that this format cannot carry here."
+    if images and text_only:
+        return "Its images follow the results, since this result can hold only text."
+    return None
+
+
+def _drop_stranded_blocks(step: Step, blocks: list[Shown]) -> None:
+    """A provider's own call and its result are separate blocks, and it refuses one without the other."""
+    broken_pair = any(shown.omitted for shown in blocks)
+    altered = any(s.omitted or (s.replacement is not None and s.entry.item.type not in CALL_TYPES) for s in step)
+    for shown in blocks:
+        if not shown.omitted and (broken_pair or (altered and "bound" in (shown.entry.native or {}))):
+            shown.omit("The provider takes this block only with the rest of its reply.")
