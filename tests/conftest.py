@@ -1,11 +1,13 @@
 """Fixtures that run the real server, away from the network and from the user's own data."""
 
+import collections
 import contextlib
 import os
 from pathlib import Path
 
 import pytest
 
+from tests.support.conformance import Conformance
 from tests.support.peer import Peer
 from tests.support.stdio import StdioServer
 
@@ -100,3 +102,25 @@ def server(request, tmp_path_factory):
 def _forget_earlier_notifications(request):
     if "server" in request.fixturenames:
         request.getfixturevalue("server").take_notifications()
+
+
+@pytest.fixture
+def checked_client_traffic(monkeypatch):
+    """Checks all that the Python client exchanges over stdio against the schema. Gives a `Conformance` a connection."""
+    from threadtree.client.stdio import StdioTransport
+
+    connections = collections.defaultdict(Conformance)
+    send, receive = StdioTransport.send, StdioTransport.receive
+
+    async def checked_send(transport, message):
+        connections[transport].sent(message)
+        await send(transport, message)
+
+    async def checked_receive(transport):
+        message = await receive(transport)
+        connections[transport].received(message)
+        return message
+
+    monkeypatch.setattr(StdioTransport, "send", checked_send)
+    monkeypatch.setattr(StdioTransport, "receive", checked_receive)
+    return connections.values()

@@ -15,6 +15,9 @@ Schema = dict[str, Any]
 
 DEFINITIONS = "#/$defs/"
 
+# Without the `allOf`, json-schema-to-typescript takes this for an object rather than for any value.
+_JSON_VALUE: Schema = {"description": "Any JSON value.", "allOf": [{}]}
+
 
 class _WireSchema(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
@@ -46,7 +49,9 @@ class _WireSchema(GenerateJsonSchema):
         return model
 
 
-def _for_generators(field: Schema) -> Schema:
+def _for_generators(field: Schema, prefix: str) -> Schema:
+    if field.keys() == {"description"}:
+        return {"allOf": [{"$ref": prefix + "JsonValue"}], **field}
     if "$ref" in field:
         # json-schema-to-typescript copies a type whose `$ref` has siblings, and draft 7 ignores those siblings.
         return {"allOf": [{"$ref": field["$ref"]}]} | {key: value for key, value in field.items() if key != "$ref"}
@@ -70,15 +75,18 @@ def _method_maps() -> dict[str, tuple[str, Mapping[str, type[BaseModel]]]]:
 
 def wire_types(prefix: str = DEFINITIONS) -> dict[str, Schema]:
     """Every type on the wire, sorted by name. They refer to each other as `prefix` + name."""
-    models = [RpcError, *(model for _, by_method in _method_maps().values() for model in by_method.values())]
+    models = [model for _, by_method in _method_maps().values() for model in by_method.values()]
+    models.append(RpcError)
     # One mode for both directions, so that no type is split into an input and an output form.
     _, document = models_json_schema(
         [(model, "serialization") for model in models], ref_template=prefix + "{model}", schema_generator=_WireSchema
     )
-    types: dict[str, Schema] = dict(sorted(document["$defs"].items()))
+    types: dict[str, Schema] = dict(sorted((document["$defs"] | {"JsonValue": _JSON_VALUE}).items()))
     for definition in types.values():
         if "properties" in definition:
-            definition["properties"] = {name: _for_generators(f) for name, f in definition["properties"].items()}
+            definition["properties"] = {
+                name: _for_generators(f, prefix) for name, f in definition["properties"].items()
+            }
     return types
 
 

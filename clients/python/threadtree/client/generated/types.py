@@ -1,0 +1,3553 @@
+# Generated from Threadtree's method table. Do not edit.
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from typing_extensions import TypeAliasType
+
+ApiFormat = TypeAliasType("ApiFormat", Literal["openai-chat", "openai-responses", "anthropic"])
+
+
+AskForApproval = TypeAliasType("AskForApproval", Literal["untrusted", "on-request", "never"])
+
+
+class ClientInfo(BaseModel):
+    """
+    Who is connecting.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    name: str
+    """
+    The client's name.
+    """
+    version: str
+    """
+    The client's version.
+    """
+    title: str | None = None
+    """
+    Its name for display.
+    """
+
+
+EditAction = TypeAliasType("EditAction", Literal["pin", "unpin", "exclude", "include", "trim"])
+
+
+ErrorKind = TypeAliasType(
+    "ErrorKind",
+    Literal[
+        "parseError",
+        "invalidRequest",
+        "methodNotFound",
+        "invalidParams",
+        "internal",
+        "threadNotFound",
+        "itemNotFound",
+        "turnNotFound",
+        "conflict",
+        "busy",
+        "tooLarge",
+        "archived",
+        "importFailed",
+        "storeReadOnly",
+        "storeCorrupt",
+        "storeTooNew",
+        "storeUnavailable",
+    ],
+)
+
+
+class FileChangeKind(BaseModel):
+    """
+    How a file changed.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    type: Literal["add", "delete", "update"]
+    """
+    Whether it was made, removed or edited.
+    """
+    move_path: str | None = None
+    """
+    Its new path, if an update also moved it.
+    """
+
+
+class FileUpdateChange(BaseModel):
+    """
+    A change to one file.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    path: str
+    """
+    The file.
+    """
+    kind: FileChangeKind
+    """
+    How it changed.
+    """
+    diff: str
+    """
+    A unified diff for an update; the whole content otherwise.
+    """
+
+
+class ImageInput(BaseModel):
+    """
+    An image.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    type: Literal["image"]
+    url: str
+    """
+    A `data:` URL, or one that the model's provider can fetch.
+    """
+
+
+class ImageOutput(BaseModel):
+    """
+    An image that a tool returned.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    type: Literal["inputImage"]
+    image_url: Annotated[str, Field(alias="imageUrl")]
+    """
+    A `data:` URL, or one that the model's provider can fetch.
+    """
+
+
+class InitializeCapabilities(BaseModel):
+    """
+    What the client understands.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    tree_api: Annotated[bool | None, Field(alias="treeApi")] = None
+    """
+    True to see every item type. The client must then tolerate new ones.
+    """
+    opt_out_notification_methods: Annotated[list[str] | None, Field(alias="optOutNotificationMethods")] = None
+    """
+    Notifications never to send on this connection.
+    """
+
+
+class InitializeParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    client_info: Annotated[ClientInfo, Field(alias="clientInfo")]
+    """
+    Who is connecting.
+    """
+    capabilities: InitializeCapabilities | None = None
+    """
+    What the client understands.
+    """
+
+
+class InitializeResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    protocol_version: Annotated[int, Field(alias="protocolVersion")]
+    """
+    Rises only when a client written for the one before would break.
+    """
+    user_agent: Annotated[str, Field(alias="userAgent")]
+    """
+    Names the Codex version that the server is compatible with, then its own.
+    """
+    codex_home: Annotated[str, Field(alias="codexHome")]
+    """
+    The server's data folder.
+    """
+    platform_family: Annotated[str, Field(alias="platformFamily")]
+    """
+    `unix` or `windows`.
+    """
+    platform_os: Annotated[str, Field(alias="platformOs")]
+    """
+    `linux`, `macos`, `windows` or another.
+    """
+
+
+class InitializedNotification(BaseModel):
+    """
+    Optional. The server does not wait for it.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+
+
+class InstructionItem(BaseModel):
+    """
+    A system or developer message in the middle of the conversation.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    type: Literal["instruction"]
+    role: Literal["system", "developer"]
+    """
+    The role that it is sent under.
+    """
+    text: str
+    """
+    The instruction.
+    """
+
+
+class ItemLabel(BaseModel):
+    """
+    A label on an item.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The item.
+    """
+    label: str
+    """
+    Its label.
+    """
+
+
+class ItemLabelSetParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    item_id: Annotated[str, Field(alias="itemId", max_length=256, min_length=1)]
+    """
+    An item anywhere in the thread's tree.
+    """
+    label: Annotated[str | None, Field(max_length=1000)] = None
+    """
+    The label, which every thread of the tree sees. Null or empty clears it.
+    """
+
+
+class ItemLabelSetResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+
+
+class ItemLabelUpdatedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    revision: int
+    """
+    The revision of the commit that this tells of. One commit may tell several.
+    """
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The item.
+    """
+    label: str | None
+    """
+    Its new label.
+    """
+
+
+class ItemReadParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    item_id: Annotated[str, Field(alias="itemId", max_length=256, min_length=1)]
+    """
+    An item anywhere in the thread's tree.
+    """
+    offset: Annotated[int | None, Field(ge=0, le=9007199254740991)] = None
+    """
+    Return the item's text from this code point on, without its images.
+    """
+    limit: Annotated[int | None, Field(ge=0, le=9007199254740991)] = None
+    """
+    Return at most this many code points of its text, without its images.
+    """
+
+
+ItemStatus = TypeAliasType("ItemStatus", Literal["inProgress", "completed", "failed", "declined"])
+
+
+JsonValue = TypeAliasType("JsonValue", Any)
+"""
+Any JSON value.
+"""
+
+
+class LocalImageInput(BaseModel):
+    """
+    An image file on the server's machine. It is read once, and stored as an `image`.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    type: Literal["localImage"]
+    path: str
+    """
+    The file, absolute or under the thread's `cwd`.
+    """
+
+
+class ManifestEntry(BaseModel):
+    """
+    What became of one item, or of a range of items, in a request.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    item_id: Annotated[str | None, Field(alias="itemId")]
+    """
+    The item, or the first of the range. Null for text that no item holds.
+    """
+    last_item_id: Annotated[str | None, Field(alias="lastItemId")] = None
+    """
+    The last item of the range.
+    """
+    count: int
+    """
+    How many items the entry covers.
+    """
+    kind: str
+    """
+    The item's type; or `instructions`, `tools`, `range` or `filler`.
+    """
+    state: Literal["full", "trimmed", "summarised", "omitted", "placeholder"]
+    """
+    How the model sees it. A `placeholder` stands for a result that has not come yet.
+    """
+    reason: str | None
+    """
+    Why, unless it is simply there in full.
+    """
+    tokens: int
+    """
+    What it costs in the request, by the local counter.
+    """
+
+
+class McpToolCallError(BaseModel):
+    """
+    Why an MCP call failed.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    message: str
+    """
+    The cause.
+    """
+
+
+class McpToolCallResult(BaseModel):
+    """
+    What an MCP tool returned.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    content: list[Any]
+    """
+    MCP content blocks.
+    """
+    structured_content: Annotated[JsonValue | None, Field(alias="structuredContent")] = None
+    """
+    Its structured result.
+    """
+
+
+class MentionInput(BaseModel):
+    """
+    A file or app that the user named.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    name: str
+    """
+    The name that the user saw.
+    """
+    path: str
+    """
+    Where it is. The model is told the name and the path; the file is not read.
+    """
+    type: Literal["mention"]
+
+
+MessagePhase = TypeAliasType("MessagePhase", Literal["commentary", "partial_answer", "final_answer"])
+
+
+MoveReason = TypeAliasType("MoveReason", Literal["navigate", "revert", "import"])
+
+
+class NewAgentMessage(BaseModel):
+    """
+    What the model said.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    An id of your own, unused in this tree; or an open call's id, to settle that call.
+    """
+    step_id: Annotated[str | None, Field(alias="stepId", max_length=256, min_length=1)] = None
+    """
+    Groups the items of one model reply. Without it, reasoning and text followed by calls make one step.
+    """
+    type: Literal["agentMessage"]
+    text: str
+    """
+    What the model said.
+    """
+    phase: MessagePhase | None = None
+    """
+    Whether this is a remark on the way or the answer, if the model said.
+    """
+
+
+class NewCommandExecution(BaseModel):
+    """
+    A shell command, with its output if there is any yet.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    An id of your own, unused in this tree; or an open call's id, to settle that call.
+    """
+    step_id: Annotated[str | None, Field(alias="stepId", max_length=256, min_length=1)] = None
+    """
+    Groups the items of one model reply. Without it, reasoning and text followed by calls make one step.
+    """
+    status: ItemStatus | None = None
+    """
+    `inProgress` leaves the call open. By default it is open if it has no result.
+    """
+    call_id: Annotated[str | None, Field(alias="callId")] = None
+    """
+    The provider's id for the call. It may repeat; the item's `id` never does.
+    """
+    duration_ms: Annotated[int | None, Field(alias="durationMs")] = None
+    """
+    How long the tool ran.
+    """
+    tool: str | None = None
+    """
+    The name by which the model called the tool.
+    """
+    arguments: JsonValue | None = None
+    """
+    The arguments that the model gave.
+    """
+    type: Literal["commandExecution"]
+    command: str
+    """
+    The command line.
+    """
+    cwd: str
+    """
+    The folder that it ran in.
+    """
+    aggregated_output: Annotated[str | None, Field(alias="aggregatedOutput")] = None
+    """
+    Its stdout and stderr, interleaved.
+    """
+    exit_code: Annotated[int | None, Field(alias="exitCode")] = None
+    """
+    Its exit status, if it ran to an end.
+    """
+    command_actions: Annotated[list[dict[str, Any]] | None, Field(alias="commandActions")] = None
+    """
+    What the command does, for display.
+    """
+
+
+class NewCustom(BaseModel):
+    """
+    An extension's state.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    An id of your own, unused in this tree; or an open call's id, to settle that call.
+    """
+    type: Literal["custom"]
+    custom_type: Annotated[str, Field(alias="customType", max_length=256, min_length=1)]
+    """
+    Names the kind of state. Prefix it with your extension's name.
+    """
+    data: JsonValue | None = None
+    """
+    Any JSON. The model never sees it.
+    """
+    text: str | None = None
+    """
+    Text for the model to see here, as a user message.
+    """
+
+
+class NewFileChange(BaseModel):
+    """
+    A change to files.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    An id of your own, unused in this tree; or an open call's id, to settle that call.
+    """
+    step_id: Annotated[str | None, Field(alias="stepId", max_length=256, min_length=1)] = None
+    """
+    Groups the items of one model reply. Without it, reasoning and text followed by calls make one step.
+    """
+    status: ItemStatus | None = None
+    """
+    `inProgress` leaves the call open. By default it is open if it has no result.
+    """
+    call_id: Annotated[str | None, Field(alias="callId")] = None
+    """
+    The provider's id for the call. It may repeat; the item's `id` never does.
+    """
+    duration_ms: Annotated[int | None, Field(alias="durationMs")] = None
+    """
+    How long the tool ran.
+    """
+    tool: str | None = None
+    """
+    The name by which the model called the tool.
+    """
+    arguments: JsonValue | None = None
+    """
+    The arguments that the model gave.
+    """
+    type: Literal["fileChange"]
+    changes: list[FileUpdateChange]
+    """
+    The files changed.
+    """
+    output: str | None = None
+    """
+    What the model was told of the outcome.
+    """
+
+
+class NewInstruction(BaseModel):
+    """
+    A system or developer message, sent to the model in this place.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    An id of your own, unused in this tree; or an open call's id, to settle that call.
+    """
+    type: Literal["instruction"]
+    role: Literal["system", "developer"]
+    """
+    The role that it is sent under.
+    """
+    text: str
+    """
+    The instruction.
+    """
+
+
+class NewMcpToolCall(BaseModel):
+    """
+    A call to an MCP server's tool, with its result if there is one yet.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    An id of your own, unused in this tree; or an open call's id, to settle that call.
+    """
+    step_id: Annotated[str | None, Field(alias="stepId", max_length=256, min_length=1)] = None
+    """
+    Groups the items of one model reply. Without it, reasoning and text followed by calls make one step.
+    """
+    status: ItemStatus | None = None
+    """
+    `inProgress` leaves the call open. By default it is open if it has no result.
+    """
+    call_id: Annotated[str | None, Field(alias="callId")] = None
+    """
+    The provider's id for the call. It may repeat; the item's `id` never does.
+    """
+    duration_ms: Annotated[int | None, Field(alias="durationMs")] = None
+    """
+    How long the tool ran.
+    """
+    type: Literal["mcpToolCall"]
+    server: str
+    """
+    The MCP server's name.
+    """
+    tool: str
+    """
+    The tool's name on that server.
+    """
+    arguments: JsonValue
+    """
+    The arguments as JSON.
+    """
+    result: McpToolCallResult | None = None
+    """
+    The result, once there is one.
+    """
+    error: McpToolCallError | None = None
+    """
+    Why the call failed.
+    """
+
+
+class NewReasoning(BaseModel):
+    """
+    Reasoning to display. To have it sent back to the model, append it in the provider's format instead.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    An id of your own, unused in this tree; or an open call's id, to settle that call.
+    """
+    step_id: Annotated[str | None, Field(alias="stepId", max_length=256, min_length=1)] = None
+    """
+    Groups the items of one model reply. Without it, reasoning and text followed by calls make one step.
+    """
+    type: Literal["reasoning"]
+    summary: list[str] | None = None
+    """
+    A summary of the reasoning.
+    """
+    content: list[str] | None = None
+    """
+    The reasoning itself.
+    """
+
+
+class Policy(BaseModel):
+    """
+    How a thread is kept inside its window.
+
+    As a param, the fields given override the preset's. As a result, every field is filled in.
+    """
+
+    model_config = ConfigDict(extra="forbid", populate_by_name=True)
+    preset: str | None = None
+    """
+    The preset that supplies the fields left out. The server's default if absent.
+    """
+    auto_compact: Annotated[bool | None, Field(alias="autoCompact")] = None
+    """
+    Whether `prepare` makes the context fit. If not, it never compacts or refuses.
+    """
+    reserve_tokens: Annotated[int | None, Field(alias="reserveTokens", ge=0, le=9007199254740991)] = None
+    """
+    Compact above the window minus this many tokens.
+    """
+    reserve_max_share: Annotated[float | None, Field(alias="reserveMaxShare", ge=0.0, le=1.0)] = None
+    """
+    Caps `reserveTokens` at this share of the window.
+    """
+    keep_recent_tokens: Annotated[int | None, Field(alias="keepRecentTokens", ge=0, le=9007199254740991)] = None
+    """
+    About how much of the newest history a cut keeps.
+    """
+    keep_recent_max_share: Annotated[float | None, Field(alias="keepRecentMaxShare", ge=0.0, le=1.0)] = None
+    """
+    Caps `keepRecentTokens` at this share of the window.
+    """
+    summary_max_tokens: Annotated[int | None, Field(alias="summaryMaxTokens", ge=0, le=9007199254740991)] = None
+    """
+    The most that a summary may take.
+    """
+    summary_max_share: Annotated[float | None, Field(alias="summaryMaxShare", ge=0.0, le=1.0)] = None
+    """
+    Caps `summaryMaxTokens` at this share of the window.
+    """
+    list_files: Annotated[bool | None, Field(alias="listFiles")] = None
+    """
+    Whether a summary comes with the files read and changed.
+    """
+
+
+PolicyChoice = TypeAliasType("PolicyChoice", str | Policy)
+
+
+SandboxMode = TypeAliasType("SandboxMode", Literal["read-only", "workspace-write", "danger-full-access"])
+
+
+class SandboxPolicy(BaseModel):
+    """
+    What a thread's tools may touch without asking.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    type: Literal["readOnly", "workspaceWrite", "dangerFullAccess", "externalSandbox"]
+    """
+    `externalSandbox` means that the server confines nothing itself.
+    """
+
+
+class SkillInput(BaseModel):
+    """
+    A skill that the user named.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    name: str
+    """
+    The name that the user saw.
+    """
+    path: str
+    """
+    Where it is. The model is told the name and the path; the file is not read.
+    """
+    type: Literal["skill"]
+
+
+SortDirection = TypeAliasType("SortDirection", Literal["asc", "desc"])
+
+
+StartReason = TypeAliasType("StartReason", Literal["new", "fork", "spawn", "import"])
+
+
+Summarizer = TypeAliasType("Summarizer", Literal["client", "model", "digest"])
+
+
+class TextInput(BaseModel):
+    """
+    Text that the user wrote.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    type: Literal["text"]
+    text: str
+    """
+    The text.
+    """
+    text_elements: list[dict[str, Any]] | None = None
+    """
+    Spans that a client draws specially. Kept, and not sent to the model.
+    """
+
+
+class TextOutput(BaseModel):
+    """
+    Text that a tool returned.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    type: Literal["inputText"]
+    text: str
+    """
+    The text.
+    """
+
+
+class ThreadArchiveParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+
+
+class ThreadArchiveResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+
+
+class ThreadArchivedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    revision: int
+    """
+    The revision of the commit that this tells of. One commit may tell several.
+    """
+
+
+class ThreadBranchSummaryParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    summary: str | None = None
+    """
+    A summary of your own. Without it the server writes one.
+    """
+    instructions: str | None = None
+    """
+    What a summary that the server writes should pay attention to.
+    """
+    from_item_id: Annotated[str | None, Field(alias="fromItemId", max_length=256, min_length=1)] = None
+    """
+    The leaf of the branch to summarise.
+    """
+    from_thread_id: Annotated[str | None, Field(alias="fromThreadId", max_length=256, min_length=1)] = None
+    """
+    Or a thread of the same tree, whose leaf is meant.
+    """
+
+
+class ThreadClosedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+
+
+class ThreadCompactParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    summary: str | None = None
+    """
+    A summary of your own. Without it the server writes one.
+    """
+    instructions: str | None = None
+    """
+    What a summary that the server writes should pay attention to.
+    """
+    first_kept_item_id: Annotated[str | None, Field(alias="firstKeptItemId", max_length=256, min_length=1)] = None
+    """
+    Keep this item's step and all after it. By default the policy cuts.
+    """
+
+
+class ThreadCompactUndoParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+
+
+TargetId = TypeAliasType("TargetId", Annotated[str, Field(max_length=256, min_length=1)])
+
+
+class ThreadContextEditParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    action: EditAction
+    """
+    `pin` keeps a whole step, word for word, across compactions. `exclude` hides an item and `trim` replaces its text. `unpin` and `include` take these back.
+    """
+    target_ids: Annotated[list[TargetId], Field(alias="targetIds", min_length=1)]
+    """
+    Items on the thread's path.
+    """
+    replacements: dict[str, str] | None = None
+    """
+    For `trim`, the new text by item id. A short note by default.
+    """
+
+
+class ThreadContextPrepareParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    format: ApiFormat
+    """
+    The API to write the request for.
+    """
+    model: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    The model that it is for. By default, the last one that the thread named or used.
+    """
+    max_output_tokens: Annotated[int | None, Field(alias="maxOutputTokens", ge=0, le=9007199254740991)] = None
+    """
+    Room to leave for the reply, if more than the policy's reserve.
+    """
+    overflowed: bool | None = None
+    """
+    The provider refused the last request as too long: shrink it regardless.
+    """
+
+
+class ThreadContextPrepareResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    request: dict[str, Any]
+    """
+    That API's body fields: `messages` or `input`, `system` and `tools`.
+    """
+    tokens: int
+    """
+    The size of the request.
+    """
+    context_window: Annotated[int, Field(alias="contextWindow")]
+    """
+    The window that it has to fit.
+    """
+    counter: str
+    """
+    The counter, `o200k_base` or `estimate`; after `usage+` if reported usage anchors the count.
+    """
+    manifest: list[ManifestEntry]
+    """
+    What became of each item, in the order of the request.
+    """
+    item_ids: Annotated[list[str], Field(alias="itemIds")]
+    """
+    The trims and compactions that this call stored.
+    """
+
+
+class ThreadContextReadParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    format: ApiFormat
+    """
+    The API to write the request for.
+    """
+    model: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    The model that it is for. By default, the last one that the thread named or used.
+    """
+    item_id: Annotated[str | None, Field(alias="itemId", max_length=256, min_length=1)] = None
+    """
+    Show the context as it was at this item, on any branch.
+    """
+
+
+class ThreadContextReadResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    request: dict[str, Any]
+    """
+    That API's body fields: `messages` or `input`, `system` and `tools`.
+    """
+    tokens: int
+    """
+    The size of the request.
+    """
+    context_window: Annotated[int, Field(alias="contextWindow")]
+    """
+    The window that it has to fit.
+    """
+    counter: str
+    """
+    The counter, `o200k_base` or `estimate`; after `usage+` if reported usage anchors the count.
+    """
+    manifest: list[ManifestEntry]
+    """
+    What became of each item, in the order of the request.
+    """
+
+
+class ThreadDeleteParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+
+
+class ThreadDeleteResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    freed_items: Annotated[int, Field(alias="freedItems")]
+    """
+    How many items were erased.
+    """
+    kept_items: Annotated[int, Field(alias="keptItems")]
+    """
+    How many of the thread's items stay, because other threads reach them.
+    """
+    kept_by_thread_ids: Annotated[list[str], Field(alias="keptByThreadIds")]
+    """
+    The threads that reach them.
+    """
+
+
+class ThreadDeletedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+
+
+class ThreadImportParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    path: str
+    """
+    A transcript file on the server's machine. It is only read.
+    """
+    format: Literal["pi"] | None = None
+    """
+    The file's format. Recognised by its content if absent.
+    """
+
+
+class ThreadInjectItemsParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    model: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    The model that wrote the replies. Their reasoning goes back to it alone.
+    """
+    usage: dict[str, Any] | None = None
+    """
+    The usage that the provider reported for the last reply in this call, as any of the three APIs writes it or as a `TokenUsageBreakdown`. It anchors the token count until the context next changes.
+    """
+    items: list[dict[str, Any]]
+    """
+    Responses items. System and developer messages stay in place.
+    """
+
+
+class ThreadInjectItemsResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    item_ids: Annotated[list[str], Field(alias="itemIds")]
+    """
+    The items made, in order. Results and leading system messages make none.
+    """
+    leaf_id: Annotated[str, Field(alias="leafId")]
+    """
+    The thread's new leaf.
+    """
+    settled_item_ids: Annotated[list[str], Field(alias="settledItemIds")]
+    """
+    The open calls that got their results.
+    """
+    aborted_item_ids: Annotated[list[str], Field(alias="abortedItemIds")]
+    """
+    The open calls that failed because the conversation moved on.
+    """
+
+
+class ThreadItemsAppendResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    item_ids: Annotated[list[str], Field(alias="itemIds")]
+    """
+    The items made, in order. Results and leading system messages make none.
+    """
+    leaf_id: Annotated[str, Field(alias="leafId")]
+    """
+    The thread's new leaf.
+    """
+    settled_item_ids: Annotated[list[str], Field(alias="settledItemIds")]
+    """
+    The open calls that got their results.
+    """
+    aborted_item_ids: Annotated[list[str], Field(alias="abortedItemIds")]
+    """
+    The open calls that failed because the conversation moved on.
+    """
+
+
+class ThreadItemsListParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    cursor: str | None = None
+    """
+    The `nextCursor` or `backwardsCursor` of an earlier page.
+    """
+    limit: Annotated[int | None, Field(ge=1)] = None
+    """
+    The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId", max_length=256, min_length=1)] = None
+    """
+    Only this turn's items.
+    """
+    sort_direction: Annotated[SortDirection | None, Field(alias="sortDirection")] = None
+    """
+    `asc`, oldest first, by default.
+    """
+    leaf_id: Annotated[str | None, Field(alias="leafId", max_length=256, min_length=1)] = None
+    """
+    List the path to this item, on any branch, instead of the thread's own.
+    """
+
+
+class ThreadLeaf(BaseModel):
+    """
+    Where a thread stands.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    leaf_id: Annotated[str, Field(alias="leafId")]
+    """
+    Its leaf.
+    """
+
+
+class ThreadListParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    cursor: str | None = None
+    """
+    The `nextCursor` or `backwardsCursor` of an earlier page.
+    """
+    limit: Annotated[int | None, Field(ge=1)] = None
+    """
+    The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+    """
+    sort_key: Annotated[
+        Literal["created_at", "updated_at", "recency_at", "section_position"] | None, Field(alias="sortKey")
+    ] = None
+    """
+    `created_at` by default. The last two are Codex's, and sort as `updated_at`.
+    """
+    sort_direction: Annotated[SortDirection | None, Field(alias="sortDirection")] = None
+    """
+    `desc`, newest first, by default.
+    """
+    archived: bool | None = None
+    """
+    List the archived threads instead of the others.
+    """
+    cwd: str | list[str] | None = None
+    """
+    Only threads with this working folder, or one of these.
+    """
+    search_term: Annotated[str | None, Field(alias="searchTerm")] = None
+    """
+    Only threads whose name or preview contains this, ignoring ASCII case.
+    """
+    section_id: Annotated[str | None, Field(alias="sectionId")] = None
+    """
+    For Codex's clients. No thread is in a section, so the list is then empty.
+    """
+
+
+class ThreadLoadedListParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    cursor: str | None = None
+    """
+    The `nextCursor` or `backwardsCursor` of an earlier page.
+    """
+    limit: Annotated[int | None, Field(ge=1)] = None
+    """
+    The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+    """
+
+
+class ThreadLoadedListResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    next_cursor: Annotated[str | None, Field(alias="nextCursor")]
+    """
+    Continues in the same direction. Null on the last page.
+    """
+    data: list[str]
+    """
+    The ids of the threads that this server has open, ephemeral ones included.
+    """
+
+
+class ThreadMessagesAppendParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    model: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    The model that wrote the replies. Their reasoning goes back to it alone.
+    """
+    usage: dict[str, Any] | None = None
+    """
+    The usage that the provider reported for the last reply in this call, as any of the three APIs writes it or as a `TokenUsageBreakdown`. It anchors the token count until the context next changes.
+    """
+    format: ApiFormat
+    """
+    The API whose messages these are.
+    """
+    messages: list[dict[str, Any]]
+    """
+    Messages, or Responses items, as that API writes them. All are stored, or none. Leading system and developer messages set the instructions.
+    """
+
+
+class ThreadMessagesAppendResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    item_ids: Annotated[list[str], Field(alias="itemIds")]
+    """
+    The items made, in order. Results and leading system messages make none.
+    """
+    leaf_id: Annotated[str, Field(alias="leafId")]
+    """
+    The thread's new leaf.
+    """
+    settled_item_ids: Annotated[list[str], Field(alias="settledItemIds")]
+    """
+    The open calls that got their results.
+    """
+    aborted_item_ids: Annotated[list[str], Field(alias="abortedItemIds")]
+    """
+    The open calls that failed because the conversation moved on.
+    """
+
+
+class ThreadNameUpdatedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    revision: int
+    """
+    The revision of the commit that this tells of. One commit may tell several.
+    """
+    thread_name: Annotated[str | None, Field(alias="threadName")]
+    """
+    Its new name.
+    """
+
+
+class ThreadNavigateParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    summary: str | None = None
+    """
+    A summary of your own. Without it the server writes one.
+    """
+    instructions: str | None = None
+    """
+    What a summary that the server writes should pay attention to.
+    """
+    item_id: Annotated[str | None, Field(alias="itemId", max_length=256, min_length=1)] = None
+    """
+    The new leaf, anywhere in the tree. The rest of its step comes with it.
+    """
+    to_root: Annotated[bool | None, Field(alias="toRoot")] = None
+    """
+    Go back to the start instead, keeping only the thread's opening settings.
+    """
+    summarize: bool | None = None
+    """
+    Tell the model what happened on the branch being left. `summary` implies it.
+    """
+
+
+class ThreadPersistParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+
+
+class ThreadPersistedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    revision: int
+    """
+    The revision of the commit that this tells of. One commit may tell several.
+    """
+
+
+class ThreadPolicySetParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    policy: PolicyChoice | None = None
+    """
+    A preset's name, or overrides: of `preset`, else of the present policy.
+    """
+    context_window: Annotated[int | None, Field(alias="contextWindow", ge=256, le=100000000)] = None
+    """
+    The model's window in tokens.
+    """
+
+
+class ThreadPolicySetResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    policy: Policy
+    """
+    The policy now in force, with every field filled in.
+    """
+    context_window: Annotated[int, Field(alias="contextWindow")]
+    """
+    The window now in force.
+    """
+
+
+class ThreadReadParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    include_turns: Annotated[bool | None, Field(alias="includeTurns")] = None
+    """
+    Fill `thread.turns` with every turn and its items.
+    """
+
+
+class ThreadRevertParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    before_turn_id: Annotated[str, Field(alias="beforeTurnId", max_length=256, min_length=1)]
+    """
+    The first turn to leave. It stays in the tree as a branch.
+    """
+
+
+class ThreadRevertedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    revision: int
+    """
+    The revision of the commit that this tells of. One commit may tell several.
+    """
+
+
+class ThreadSetNameParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    name: Annotated[str, Field(max_length=1000)]
+    """
+    The new name.
+    """
+
+
+class ThreadSetNameResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+
+
+class ThreadStateReadParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    custom_type: Annotated[str, Field(alias="customType", max_length=256, min_length=1)]
+    """
+    The kind of state to look for.
+    """
+
+
+class ThreadStatus(BaseModel):
+    """
+    What a thread is doing in this server.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    type: Literal["notLoaded", "idle", "active"]
+    """
+    `active` while the server runs a turn on it.
+    """
+    active_flags: Annotated[list[Literal["waitingOnApproval"]] | None, Field(alias="activeFlags")] = None
+    """
+    What an active thread is waiting for.
+    """
+
+
+class ThreadStatusChangedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    status: ThreadStatus
+    """
+    Its new status.
+    """
+
+
+class ThreadTreeChangedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    revision: int
+    """
+    The revision of the commit that this tells of. One commit may tell several.
+    """
+    leaf_id: Annotated[str, Field(alias="leafId")]
+    """
+    Where the thread went. A branch summary follows as an item of its own.
+    """
+    previous_leaf_id: Annotated[str, Field(alias="previousLeafId")]
+    """
+    The leaf that it left.
+    """
+    reason: MoveReason
+    """
+    What moved it.
+    """
+
+
+class ThreadTreeReadParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    cursor: str | None = None
+    """
+    The `nextCursor` or `backwardsCursor` of an earlier page.
+    """
+    limit: Annotated[int | None, Field(ge=1)] = None
+    """
+    The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+    """
+
+
+class ThreadUnarchiveParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+
+
+class ThreadUnarchivedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    revision: int
+    """
+    The revision of the commit that this tells of. One commit may tell several.
+    """
+
+
+class ThreadUnsubscribeParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+
+
+class ThreadUnsubscribeResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    status: Literal["unsubscribed", "notSubscribed", "notLoaded"]
+    """
+    What the call found.
+    """
+
+
+class TokenUsageBreakdown(BaseModel):
+    """
+    What a provider reported for one reply, or a sum of such reports.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    total_tokens: Annotated[int, Field(alias="totalTokens", ge=0, le=9007199254740991)]
+    """
+    Input and output together.
+    """
+    input_tokens: Annotated[int, Field(alias="inputTokens", ge=0, le=9007199254740991)]
+    """
+    The whole prompt, cached tokens included.
+    """
+    cached_input_tokens: Annotated[int, Field(alias="cachedInputTokens", ge=0, le=9007199254740991)]
+    """
+    The part of the prompt that was read from the cache.
+    """
+    output_tokens: Annotated[int, Field(alias="outputTokens", ge=0, le=9007199254740991)]
+    """
+    The whole reply, reasoning included.
+    """
+    reasoning_output_tokens: Annotated[int, Field(alias="reasoningOutputTokens", ge=0, le=9007199254740991)]
+    """
+    The part of the reply that was reasoning.
+    """
+
+
+class ToolSpec(BaseModel):
+    """
+    A tool that the model may call.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    name: Annotated[str, Field(pattern="^[A-Za-z0-9_-]{1,64}$")]
+    """
+    Letters, digits, `_` and `-`.
+    """
+    description: str
+    """
+    What the model is told that the tool does.
+    """
+    input_schema: Annotated[dict[str, Any], Field(alias="inputSchema")]
+    """
+    The JSON Schema of its arguments.
+    """
+    namespace: Annotated[str | None, Field(pattern="^[A-Za-z0-9_-]{1,64}$")] = None
+    """
+    The group that it belongs to. The model calls it as `namespace__name`.
+    """
+
+
+class TurnError(BaseModel):
+    """
+    Why a turn failed.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    message: str
+    """
+    The cause, for a person to read.
+    """
+    codex_error_info: Annotated[str | dict[str, Any] | None, Field(alias="codexErrorInfo")]
+    """
+    The cause, for a program to read, in Codex's terms.
+    """
+
+
+TurnItemsView = TypeAliasType("TurnItemsView", Literal["notLoaded", "summary", "full"])
+
+
+TurnStatus = TypeAliasType("TurnStatus", Literal["inProgress", "completed", "interrupted", "failed"])
+
+
+UserInput = TypeAliasType(
+    "UserInput",
+    Annotated[TextInput | ImageInput | LocalImageInput | SkillInput | MentionInput, Field(discriminator="type")],
+)
+
+
+class UserMessageItem(BaseModel):
+    """
+    What the user sent.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    type: Literal["userMessage"]
+    content: list[UserInput]
+    """
+    What the user sent.
+    """
+    client_id: Annotated[str | None, Field(alias="clientId", max_length=256, min_length=1)] = None
+    """
+    The client's own id for this message.
+    """
+
+
+class UnknownItem(BaseModel):
+    """
+    An item of a type that is newer than this client. Its other fields are in `model_extra`.
+    """
+
+    model_config = ConfigDict(extra="allow", populate_by_name=True, regex_engine="python-re")
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    type: Annotated[
+        str,
+        Field(
+            pattern="^(?!(agentMessage|branchSummary|commandExecution|contextCompaction|contextEdit|custom|dynamicToolCall|fileChange|instruction|mcpToolCall|reasoning|settings|userMessage)$)"
+        ),
+    ]
+
+
+class AgentMessageItem(BaseModel):
+    """
+    What the model said.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    step_id: Annotated[str | None, Field(alias="stepId")] = None
+    """
+    Shared by the items of one model reply. No fork, move or cut falls inside a step.
+    """
+    model: str | None = None
+    """
+    The model that wrote it, if known.
+    """
+    usage: TokenUsageBreakdown | None = None
+    """
+    What the provider reported for the reply, on one of its items.
+    """
+    status: ItemStatus
+    """
+    An item changes only while `inProgress`. What was cut short is `failed`.
+    """
+    type: Literal["agentMessage"]
+    text: str
+    """
+    What the model said.
+    """
+    phase: MessagePhase | None = None
+    """
+    Whether this is a remark on the way or the answer, if the model said.
+    """
+
+
+class Attachment(BaseModel):
+    """
+    Something that a compaction carries beside its summary.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    kind: str
+    """
+    What it is: `files` for the lists of files read and changed.
+    """
+    text: str
+    """
+    What the model sees of it, after the summary. May be empty.
+    """
+    data: JsonValue | None = None
+    """
+    The same in a form that the next compaction builds on.
+    """
+
+
+class Branch(BaseModel):
+    """
+    A linear run of items. Other branches may grow from any item of it.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    The id of its first item.
+    """
+    parent_branch_id: Annotated[str | None, Field(alias="parentBranchId")]
+    """
+    The branch that it grew from. Null for the trunk.
+    """
+    fork_point_id: Annotated[str | None, Field(alias="forkPointId")]
+    """
+    The item that it grew from. Null for the trunk.
+    """
+    tip_id: Annotated[str, Field(alias="tipId")]
+    """
+    Its last item.
+    """
+    depth: int
+    """
+    How many items come before its first.
+    """
+    size: int
+    """
+    How many items it has.
+    """
+    preview: str
+    """
+    The start of its first text.
+    """
+    thread_id: Annotated[str | None, Field(alias="threadId")]
+    """
+    The thread that owns it: the one that wrote its tip, or its heir.
+    """
+    on_path: Annotated[bool, Field(alias="onPath")]
+    """
+    Whether the asking thread's path runs through it.
+    """
+    labels: list[ItemLabel]
+    """
+    The labels on its items, oldest item first.
+    """
+    leaves: list[ThreadLeaf]
+    """
+    The threads whose leaf is on it.
+    """
+
+
+class BranchSummaryItem(BaseModel):
+    """
+    What happened on another branch, told to the model on this one.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    type: Literal["branchSummary"]
+    summary: str
+    """
+    The summary.
+    """
+    from_item_id: Annotated[str | None, Field(alias="fromItemId")]
+    """
+    The leaf of that branch. Null if it is unknown, or is not in this thread's store.
+    """
+    summarizer: Summarizer
+    """
+    Who wrote the summary.
+    """
+
+
+class CommandExecutionItem(BaseModel):
+    """
+    A shell command together with its output.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    step_id: Annotated[str | None, Field(alias="stepId")] = None
+    """
+    Shared by the items of one model reply. No fork, move or cut falls inside a step.
+    """
+    model: str | None = None
+    """
+    The model that wrote it, if known.
+    """
+    usage: TokenUsageBreakdown | None = None
+    """
+    What the provider reported for the reply, on one of its items.
+    """
+    status: ItemStatus
+    """
+    An item changes only while `inProgress`. What was cut short is `failed`.
+    """
+    call_id: Annotated[str | None, Field(alias="callId")] = None
+    """
+    The provider's id for the call. It may repeat; the item's `id` never does.
+    """
+    duration_ms: Annotated[int | None, Field(alias="durationMs")] = None
+    """
+    How long the tool ran.
+    """
+    tool: str | None = None
+    """
+    The name by which the model called the tool.
+    """
+    arguments: JsonValue | None = None
+    """
+    The arguments that the model gave.
+    """
+    type: Literal["commandExecution"]
+    command: str
+    """
+    The command line.
+    """
+    cwd: str
+    """
+    The folder that it ran in.
+    """
+    aggregated_output: Annotated[str | None, Field(alias="aggregatedOutput")] = None
+    """
+    Its stdout and stderr, interleaved.
+    """
+    exit_code: Annotated[int | None, Field(alias="exitCode")] = None
+    """
+    Its exit status, if it ran to an end.
+    """
+    command_actions: Annotated[list[dict[str, Any]], Field(alias="commandActions")]
+    """
+    What the command does, for display.
+    """
+
+
+class ContextCompactionItem(BaseModel):
+    """
+    A summary that the model sees in place of what came before a cut. Those items stay in the tree.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    type: Literal["contextCompaction"]
+    summary: str
+    """
+    The summary.
+    """
+    first_kept_item_id: Annotated[str | None, Field(alias="firstKeptItemId")]
+    """
+    The first item after the cut. Null if nothing before this item is kept.
+    """
+    tokens_before: Annotated[int | None, Field(alias="tokensBefore")]
+    """
+    The size of the context before. Null if unknown.
+    """
+    tokens_after: Annotated[int | None, Field(alias="tokensAfter")]
+    """
+    The size of the context after. Null if unknown.
+    """
+    summarizer: Summarizer
+    """
+    Who wrote the summary.
+    """
+    attachments: list[Attachment]
+    """
+    What is carried beside the summary.
+    """
+
+
+class ContextEditItem(BaseModel):
+    """
+    Changes how the model sees earlier items, on this branch only.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    type: Literal["contextEdit"]
+    action: EditAction
+    """
+    What is done to the targets.
+    """
+    target_ids: Annotated[list[str], Field(alias="targetIds")]
+    """
+    The items that it acts on.
+    """
+    replacements: dict[str, str] | None = None
+    """
+    For `trim`, the text that the model sees instead, by item id.
+    """
+    reason: str | None = None
+    """
+    Why the policy made this edit. Absent on a client's own.
+    """
+
+
+class CustomItem(BaseModel):
+    """
+    An extension's state, which branches with the thread. Also holds what a provider or an import had no type for.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    step_id: Annotated[str | None, Field(alias="stepId")] = None
+    """
+    Shared by the items of one model reply. No fork, move or cut falls inside a step.
+    """
+    model: str | None = None
+    """
+    The model that wrote it, if known.
+    """
+    usage: TokenUsageBreakdown | None = None
+    """
+    What the provider reported for the reply, on one of its items.
+    """
+    type: Literal["custom"]
+    custom_type: Annotated[str, Field(alias="customType", max_length=256, min_length=1)]
+    """
+    Names the kind of state. Prefix it with your extension's name.
+    """
+    data: JsonValue
+    """
+    Any JSON. The model never sees it.
+    """
+    text: str | None = None
+    """
+    Text for the model to see here, as a user message.
+    """
+
+
+DynamicToolCallOutputContentItem = TypeAliasType(
+    "DynamicToolCallOutputContentItem", Annotated[TextOutput | ImageOutput, Field(discriminator="type")]
+)
+
+
+class ErrorData(BaseModel):
+    """
+    The `data` of every error.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    kind: ErrorKind
+    """
+    What went wrong. Tolerate new values.
+    """
+    thread_id: Annotated[str | None, Field(alias="threadId")] = None
+    """
+    The thread concerned.
+    """
+    item_ids: Annotated[list[str] | None, Field(alias="itemIds")] = None
+    """
+    The items concerned.
+    """
+    revision: int | None = None
+    """
+    The thread's present revision, on a `conflict` about it.
+    """
+    limit: int | None = None
+    """
+    The limit that was passed, on `tooLarge`.
+    """
+
+
+class FileChangeItem(BaseModel):
+    """
+    A change to files together with its outcome.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    step_id: Annotated[str | None, Field(alias="stepId")] = None
+    """
+    Shared by the items of one model reply. No fork, move or cut falls inside a step.
+    """
+    model: str | None = None
+    """
+    The model that wrote it, if known.
+    """
+    usage: TokenUsageBreakdown | None = None
+    """
+    What the provider reported for the reply, on one of its items.
+    """
+    status: ItemStatus
+    """
+    An item changes only while `inProgress`. What was cut short is `failed`.
+    """
+    call_id: Annotated[str | None, Field(alias="callId")] = None
+    """
+    The provider's id for the call. It may repeat; the item's `id` never does.
+    """
+    duration_ms: Annotated[int | None, Field(alias="durationMs")] = None
+    """
+    How long the tool ran.
+    """
+    tool: str | None = None
+    """
+    The name by which the model called the tool.
+    """
+    arguments: JsonValue | None = None
+    """
+    The arguments that the model gave.
+    """
+    type: Literal["fileChange"]
+    changes: list[FileUpdateChange]
+    """
+    The files changed.
+    """
+    output: str | None = None
+    """
+    What the model was told of the outcome.
+    """
+
+
+class McpToolCallItem(BaseModel):
+    """
+    A call to an MCP server's tool together with its result.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    step_id: Annotated[str | None, Field(alias="stepId")] = None
+    """
+    Shared by the items of one model reply. No fork, move or cut falls inside a step.
+    """
+    model: str | None = None
+    """
+    The model that wrote it, if known.
+    """
+    usage: TokenUsageBreakdown | None = None
+    """
+    What the provider reported for the reply, on one of its items.
+    """
+    status: ItemStatus
+    """
+    An item changes only while `inProgress`. What was cut short is `failed`.
+    """
+    call_id: Annotated[str | None, Field(alias="callId")] = None
+    """
+    The provider's id for the call. It may repeat; the item's `id` never does.
+    """
+    duration_ms: Annotated[int | None, Field(alias="durationMs")] = None
+    """
+    How long the tool ran.
+    """
+    type: Literal["mcpToolCall"]
+    server: str
+    """
+    The MCP server's name.
+    """
+    tool: str
+    """
+    The tool's name on that server.
+    """
+    arguments: JsonValue
+    """
+    The arguments as JSON.
+    """
+    result: McpToolCallResult | None = None
+    """
+    The result, once there is one.
+    """
+    error: McpToolCallError | None = None
+    """
+    Why the call failed.
+    """
+
+
+class NewDynamicToolCall(BaseModel):
+    """
+    A tool call, with its result if there is one yet.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    An id of your own, unused in this tree; or an open call's id, to settle that call.
+    """
+    step_id: Annotated[str | None, Field(alias="stepId", max_length=256, min_length=1)] = None
+    """
+    Groups the items of one model reply. Without it, reasoning and text followed by calls make one step.
+    """
+    status: ItemStatus | None = None
+    """
+    `inProgress` leaves the call open. By default it is open if it has no result.
+    """
+    call_id: Annotated[str | None, Field(alias="callId")] = None
+    """
+    The provider's id for the call. It may repeat; the item's `id` never does.
+    """
+    duration_ms: Annotated[int | None, Field(alias="durationMs")] = None
+    """
+    How long the tool ran.
+    """
+    type: Literal["dynamicToolCall"]
+    tool: str
+    """
+    The tool's name.
+    """
+    namespace: str | None = None
+    """
+    The tool's group.
+    """
+    arguments: JsonValue
+    """
+    The arguments as JSON, or the model's own text if that was not JSON.
+    """
+    content_items: Annotated[list[DynamicToolCallOutputContentItem] | None, Field(alias="contentItems")] = None
+    """
+    The result, once there is one.
+    """
+    success: bool | None = None
+    """
+    Whether the tool succeeded, once it has ended.
+    """
+
+
+class NewUserMessage(BaseModel):
+    """
+    What the user sent.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    An id of your own, unused in this tree; or an open call's id, to settle that call.
+    """
+    type: Literal["userMessage"]
+    content: list[UserInput]
+    """
+    What the user sent.
+    """
+    client_id: Annotated[str | None, Field(alias="clientId", max_length=256, min_length=1)] = None
+    """
+    The client's own id for this message.
+    """
+
+
+class ReasoningItem(BaseModel):
+    """
+    The model's reasoning. Its signature or encrypted form is kept beside it, and goes back to that model alone.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    step_id: Annotated[str | None, Field(alias="stepId")] = None
+    """
+    Shared by the items of one model reply. No fork, move or cut falls inside a step.
+    """
+    model: str | None = None
+    """
+    The model that wrote it, if known.
+    """
+    usage: TokenUsageBreakdown | None = None
+    """
+    What the provider reported for the reply, on one of its items.
+    """
+    status: ItemStatus
+    """
+    An item changes only while `inProgress`. What was cut short is `failed`.
+    """
+    type: Literal["reasoning"]
+    summary: list[str]
+    """
+    The provider's summary of the reasoning.
+    """
+    content: list[str]
+    """
+    The reasoning itself, where the provider shows it.
+    """
+
+
+class RpcError(BaseModel):
+    """
+    The `error` member of a response.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    code: int
+    """
+    A standard JSON-RPC code, or one of ours.
+    """
+    message: str
+    """
+    The cause, for a person to read.
+    """
+    data: ErrorData
+    """
+    The cause, for a program to read.
+    """
+
+
+class SettingsItem(BaseModel):
+    """
+    The settings that changed here. The newest value of each on the path is in force.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    type: Literal["settings"]
+    instructions: str | None = None
+    """
+    The system prompt.
+    """
+    developer_instructions: Annotated[str | None, Field(alias="developerInstructions")] = None
+    """
+    Further instructions, sent after the system prompt.
+    """
+    tools: list[ToolSpec] | None = None
+    """
+    The client's tools.
+    """
+    model: str | None = None
+    """
+    The model that the thread talks to.
+    """
+    model_provider: Annotated[str | None, Field(alias="modelProvider")] = None
+    """
+    Where that model runs.
+    """
+    effort: str | None = None
+    """
+    How hard the model is asked to reason.
+    """
+    policy: Policy | None = None
+    """
+    The context policy, with every field filled in.
+    """
+    context_window: Annotated[int | None, Field(alias="contextWindow")] = None
+    """
+    The model's window in tokens.
+    """
+
+
+class ThreadBranchSummaryResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    item: BranchSummaryItem
+    """
+    The summary, now this thread's leaf.
+    """
+
+
+class ThreadCompactResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    item: ContextCompactionItem
+    """
+    The compaction.
+    """
+
+
+class ThreadCompactUndoResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    item: ContextEditItem
+    """
+    An `exclude` of the compaction that was in force. Later turns stay.
+    """
+
+
+class ThreadContextEditResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    item: ContextEditItem
+    """
+    The edit.
+    """
+
+
+class ThreadNavigateResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    leaf_id: Annotated[str, Field(alias="leafId")]
+    """
+    The thread's new leaf.
+    """
+    item: BranchSummaryItem | None
+    """
+    The summary. Null if none was asked for or nothing was left.
+    """
+    aborted_item_ids: Annotated[list[str], Field(alias="abortedItemIds")]
+    """
+    The open calls that failed because the thread left them.
+    """
+
+
+class ThreadStateReadResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    item: CustomItem | None
+    """
+    The newest `custom` item of that kind on the path, or null.
+    """
+
+
+class ThreadTreeReadResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    next_cursor: Annotated[str | None, Field(alias="nextCursor")]
+    """
+    Continues in the same direction. Null on the last page.
+    """
+    data: list[Branch]
+    """
+    The branches of the whole tree, each after the one that it grew from.
+    """
+
+
+class ThreadTurnsListParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    cursor: str | None = None
+    """
+    The `nextCursor` or `backwardsCursor` of an earlier page.
+    """
+    limit: Annotated[int | None, Field(ge=1)] = None
+    """
+    The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+    """
+    sort_direction: Annotated[SortDirection | None, Field(alias="sortDirection")] = None
+    """
+    `desc`, newest first, by default.
+    """
+    items_view: Annotated[TurnItemsView | None, Field(alias="itemsView")] = None
+    """
+    How much of each turn's items to include. `summary` by default.
+    """
+
+
+class ToolNamespace(BaseModel):
+    """
+    A named group of tools.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    name: Annotated[str, Field(pattern="^[A-Za-z0-9_-]{1,64}$")]
+    """
+    Letters, digits, `_` and `-`.
+    """
+    description: str | None = None
+    """
+    What the group is for.
+    """
+    tools: list[ToolSpec]
+    """
+    Its tools.
+    """
+
+
+class DynamicToolCallItem(BaseModel):
+    """
+    A tool call together with its result.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    step_id: Annotated[str | None, Field(alias="stepId")] = None
+    """
+    Shared by the items of one model reply. No fork, move or cut falls inside a step.
+    """
+    model: str | None = None
+    """
+    The model that wrote it, if known.
+    """
+    usage: TokenUsageBreakdown | None = None
+    """
+    What the provider reported for the reply, on one of its items.
+    """
+    status: ItemStatus
+    """
+    An item changes only while `inProgress`. What was cut short is `failed`.
+    """
+    call_id: Annotated[str | None, Field(alias="callId")] = None
+    """
+    The provider's id for the call. It may repeat; the item's `id` never does.
+    """
+    duration_ms: Annotated[int | None, Field(alias="durationMs")] = None
+    """
+    How long the tool ran.
+    """
+    type: Literal["dynamicToolCall"]
+    tool: str
+    """
+    The tool's name.
+    """
+    namespace: str | None = None
+    """
+    The tool's group.
+    """
+    arguments: JsonValue
+    """
+    The arguments as JSON, or the model's own text if that was not JSON.
+    """
+    content_items: Annotated[list[DynamicToolCallOutputContentItem] | None, Field(alias="contentItems")] = None
+    """
+    The result, once there is one.
+    """
+    success: bool | None = None
+    """
+    Whether the tool succeeded, once it has ended.
+    """
+
+
+DynamicToolSpec = TypeAliasType("DynamicToolSpec", ToolSpec | ToolNamespace)
+
+
+NewItem = TypeAliasType(
+    "NewItem",
+    Annotated[
+        NewUserMessage
+        | NewAgentMessage
+        | NewReasoning
+        | NewDynamicToolCall
+        | NewCommandExecution
+        | NewFileChange
+        | NewMcpToolCall
+        | NewInstruction
+        | NewCustom,
+        Field(discriminator="type"),
+    ],
+)
+
+
+class ThreadForkParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    cwd: str | None = None
+    """
+    The working folder. A new thread takes the server's.
+    """
+    model: Annotated[str | None, Field(max_length=1000)] = None
+    """
+    The model to talk to.
+    """
+    model_provider: Annotated[str | None, Field(alias="modelProvider", max_length=1000)] = None
+    """
+    Where that model runs.
+    """
+    base_instructions: Annotated[str | None, Field(alias="baseInstructions")] = None
+    """
+    The system prompt.
+    """
+    developer_instructions: Annotated[str | None, Field(alias="developerInstructions")] = None
+    """
+    Further instructions, sent after the system prompt.
+    """
+    dynamic_tools: Annotated[list[DynamicToolSpec] | None, Field(alias="dynamicTools")] = None
+    """
+    The client's tools. They go into every request.
+    """
+    policy: PolicyChoice | None = None
+    """
+    A preset's name, or a preset with overrides.
+    """
+    context_window: Annotated[int | None, Field(alias="contextWindow", ge=256, le=100000000)] = None
+    """
+    The model's window in tokens.
+    """
+    approval_policy: Annotated[AskForApproval | None, Field(alias="approvalPolicy")] = None
+    """
+    When tools ask before they act.
+    """
+    sandbox: SandboxMode | None = None
+    """
+    What tools may touch without asking.
+    """
+    exclude_turns: Annotated[bool | None, Field(alias="excludeTurns")] = None
+    """
+    Leave `thread.turns` empty, so that the call's cost is flat. Page instead.
+    """
+    item_id: Annotated[str | None, Field(alias="itemId", max_length=256, min_length=1)] = None
+    """
+    The last item to keep, anywhere in the tree: with its whole step if that is settled, else with none of it.
+    """
+    last_turn_id: Annotated[str | None, Field(alias="lastTurnId", max_length=256, min_length=1)] = None
+    """
+    The last turn to keep.
+    """
+    before_turn_id: Annotated[str | None, Field(alias="beforeTurnId", max_length=256, min_length=1)] = None
+    """
+    The first turn to leave out.
+    """
+    ephemeral: bool | None = None
+    """
+    Keep the fork in memory only. A fork of an ephemeral thread always is.
+    """
+
+
+class ThreadItemsAppendParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    model: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    The model that wrote the replies. Their reasoning goes back to it alone.
+    """
+    usage: dict[str, Any] | None = None
+    """
+    The usage that the provider reported for the last reply in this call, as any of the three APIs writes it or as a `TokenUsageBreakdown`. It anchors the token count until the context next changes.
+    """
+    items: list[NewItem]
+    """
+    The items, in order. All are stored, or none.
+    """
+
+
+class ThreadResumeParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    cwd: str | None = None
+    """
+    The working folder. A new thread takes the server's.
+    """
+    model: Annotated[str | None, Field(max_length=1000)] = None
+    """
+    The model to talk to.
+    """
+    model_provider: Annotated[str | None, Field(alias="modelProvider", max_length=1000)] = None
+    """
+    Where that model runs.
+    """
+    base_instructions: Annotated[str | None, Field(alias="baseInstructions")] = None
+    """
+    The system prompt.
+    """
+    developer_instructions: Annotated[str | None, Field(alias="developerInstructions")] = None
+    """
+    Further instructions, sent after the system prompt.
+    """
+    dynamic_tools: Annotated[list[DynamicToolSpec] | None, Field(alias="dynamicTools")] = None
+    """
+    The client's tools. They go into every request.
+    """
+    policy: PolicyChoice | None = None
+    """
+    A preset's name, or a preset with overrides.
+    """
+    context_window: Annotated[int | None, Field(alias="contextWindow", ge=256, le=100000000)] = None
+    """
+    The model's window in tokens.
+    """
+    approval_policy: Annotated[AskForApproval | None, Field(alias="approvalPolicy")] = None
+    """
+    When tools ask before they act.
+    """
+    sandbox: SandboxMode | None = None
+    """
+    What tools may touch without asking.
+    """
+    exclude_turns: Annotated[bool | None, Field(alias="excludeTurns")] = None
+    """
+    Leave `thread.turns` empty, so that the call's cost is flat. Page instead.
+    """
+
+
+class ThreadStartParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    cwd: str | None = None
+    """
+    The working folder. A new thread takes the server's.
+    """
+    model: Annotated[str | None, Field(max_length=1000)] = None
+    """
+    The model to talk to.
+    """
+    model_provider: Annotated[str | None, Field(alias="modelProvider", max_length=1000)] = None
+    """
+    Where that model runs.
+    """
+    base_instructions: Annotated[str | None, Field(alias="baseInstructions")] = None
+    """
+    The system prompt.
+    """
+    developer_instructions: Annotated[str | None, Field(alias="developerInstructions")] = None
+    """
+    Further instructions, sent after the system prompt.
+    """
+    dynamic_tools: Annotated[list[DynamicToolSpec] | None, Field(alias="dynamicTools")] = None
+    """
+    The client's tools. They go into every request.
+    """
+    policy: PolicyChoice | None = None
+    """
+    A preset's name, or a preset with overrides.
+    """
+    context_window: Annotated[int | None, Field(alias="contextWindow", ge=256, le=100000000)] = None
+    """
+    The model's window in tokens.
+    """
+    approval_policy: Annotated[AskForApproval | None, Field(alias="approvalPolicy")] = None
+    """
+    When tools ask before they act.
+    """
+    sandbox: SandboxMode | None = None
+    """
+    What tools may touch without asking.
+    """
+    ephemeral: bool | None = None
+    """
+    Keep the thread in memory only. Nothing of it touches the disk.
+    """
+
+
+KnownItem = TypeAliasType(
+    "KnownItem",
+    Annotated[
+        UserMessageItem
+        | AgentMessageItem
+        | ReasoningItem
+        | DynamicToolCallItem
+        | CommandExecutionItem
+        | FileChangeItem
+        | McpToolCallItem
+        | ContextCompactionItem
+        | BranchSummaryItem
+        | ContextEditItem
+        | SettingsItem
+        | InstructionItem
+        | CustomItem,
+        Field(discriminator="type"),
+    ],
+)
+
+
+ThreadItem = TypeAliasType("ThreadItem", KnownItem | UnknownItem)
+
+
+class ThreadItemEntry(BaseModel):
+    """
+    An item in a list.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    item: ThreadItem
+    """
+    The item.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn.
+    """
+    started_at_ms: Annotated[int, Field(alias="startedAtMs")]
+    """
+    When it was made, in Unix milliseconds.
+    """
+    completed_at_ms: Annotated[int | None, Field(alias="completedAtMs")]
+    """
+    When it settled. Null while it is open.
+    """
+
+
+class ThreadItemsListResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    next_cursor: Annotated[str | None, Field(alias="nextCursor")]
+    """
+    Continues in the same direction. Null on the last page.
+    """
+    backwards_cursor: Annotated[str | None, Field(alias="backwardsCursor")]
+    """
+    With the opposite `sortDirection`, pages back from this page's first entry, which it includes.
+    """
+    data: list[ThreadItemEntry]
+    """
+    The items.
+    """
+
+
+class Turn(BaseModel):
+    """
+    A request and everything done about it: a linear run of items.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    The same in every fork that has the turn.
+    """
+    status: TurnStatus
+    """
+    A turn that a fork or a move cut short reads `interrupted` there.
+    """
+    items: list[ThreadItem]
+    """
+    As much of its items as `itemsView` says.
+    """
+    items_view: Annotated[TurnItemsView, Field(alias="itemsView")]
+    """
+    `summary` is the user's message and the last agent message.
+    """
+    error: TurnError | None
+    """
+    Set if the turn failed.
+    """
+    started_at: Annotated[int, Field(alias="startedAt")]
+    """
+    Unix seconds.
+    """
+    completed_at: Annotated[int | None, Field(alias="completedAt")]
+    """
+    Unix seconds, once it has ended.
+    """
+    duration_ms: Annotated[int | None, Field(alias="durationMs")]
+    """
+    How long it took, once it has ended.
+    """
+
+
+class TurnCompletedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    revision: int
+    """
+    The revision of the commit that this tells of. One commit may tell several.
+    """
+    turn: Turn
+    """
+    The turn in its final state, with the agent message that ended it, if one did.
+    """
+
+
+class TurnStartedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    revision: int
+    """
+    The revision of the commit that this tells of. One commit may tell several.
+    """
+    turn: Turn
+    """
+    The turn, without items.
+    """
+
+
+class ItemCompletedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    revision: int
+    """
+    The revision of the commit that this tells of. One commit may tell several.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    The item's turn.
+    """
+    item: ThreadItem
+    """
+    The item, truncated as in a page.
+    """
+    completed_at_ms: Annotated[int, Field(alias="completedAtMs")]
+    """
+    Unix milliseconds.
+    """
+
+
+class ItemReadResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    item: ThreadItem
+    """
+    The item: whole, unless `offset` or `limit` was given.
+    """
+    label: str | None
+    """
+    Its label.
+    """
+    provider_data: Annotated[dict[str, Any] | None, Field(alias="providerData")]
+    """
+    What its provider or source file wrote beyond the item's fields, such as a signature. Null in a partial read.
+    """
+
+
+class ItemStartedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    revision: int
+    """
+    The revision of the commit that this tells of. One commit may tell several.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    The item's turn.
+    """
+    item: ThreadItem
+    """
+    The item, truncated as in a page.
+    """
+    started_at_ms: Annotated[int, Field(alias="startedAtMs")]
+    """
+    Unix milliseconds.
+    """
+
+
+class Thread(BaseModel):
+    """
+    A pointer to a leaf of a tree. Its conversation is the path from the root to that leaf.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    A UUID.
+    """
+    tree_id: Annotated[str, Field(alias="treeId")]
+    """
+    Shared by a thread and all its forks.
+    """
+    leaf_id: Annotated[str, Field(alias="leafId")]
+    """
+    The newest item on its path.
+    """
+    revision: int
+    """
+    Rises by one with each commit to the thread.
+    """
+    name: str | None
+    """
+    The name that a client gave it.
+    """
+    preview: str
+    """
+    The start of its first user message.
+    """
+    status: ThreadStatus
+    """
+    What it is doing in this server.
+    """
+    ephemeral: bool
+    """
+    Whether it lives in memory only.
+    """
+    archived: bool
+    """
+    Whether it is archived.
+    """
+    path: str | None
+    """
+    The database that holds it. Null if it is ephemeral.
+    """
+    cwd: str
+    """
+    Its working folder.
+    """
+    model: str | None
+    """
+    The model in its settings.
+    """
+    model_provider: Annotated[str, Field(alias="modelProvider")]
+    """
+    Where that model runs, or `none`.
+    """
+    forked_from_id: Annotated[str | None, Field(alias="forkedFromId")]
+    """
+    The thread that it was forked from.
+    """
+    forked_at_item_id: Annotated[str | None, Field(alias="forkedAtItemId")]
+    """
+    The last item that it took from that thread.
+    """
+    created_at: Annotated[int, Field(alias="createdAt")]
+    """
+    Unix seconds.
+    """
+    updated_at: Annotated[int, Field(alias="updatedAt")]
+    """
+    Unix seconds.
+    """
+    turns: list[Turn]
+    """
+    Its turns, oldest first, where the call includes them.
+    """
+    session_id: Annotated[str, Field(alias="sessionId")]
+    """
+    The same as `id`. For Codex's clients.
+    """
+    cli_version: Annotated[str, Field(alias="cliVersion")]
+    """
+    The Codex version whose protocol this follows. For Codex's clients.
+    """
+    source: Literal["vscode"]
+    """
+    What Codex's clients list sessions by.
+    """
+    history_mode: Annotated[Literal["paginated"], Field(alias="historyMode")]
+    """
+    Tells Codex's clients to page.
+    """
+    project_id: Annotated[str | None, Field(alias="projectId")]
+    """
+    Always null. For Codex's clients.
+    """
+
+
+class ThreadForkResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread: Thread
+    """
+    The thread. The caller is now subscribed to it.
+    """
+    model: str
+    """
+    The model that it talks to, or `none`.
+    """
+    model_provider: Annotated[str, Field(alias="modelProvider")]
+    """
+    Where that model runs, or `none`.
+    """
+    reasoning_effort: Annotated[str | None, Field(alias="reasoningEffort")]
+    """
+    How hard the model is asked to reason.
+    """
+    cwd: str
+    """
+    Its working folder.
+    """
+    approval_policy: Annotated[AskForApproval, Field(alias="approvalPolicy")]
+    """
+    When tools ask before they act.
+    """
+    approvals_reviewer: Annotated[Literal["user"], Field(alias="approvalsReviewer")]
+    """
+    Who answers approvals.
+    """
+    sandbox: SandboxPolicy
+    """
+    What tools may touch without asking.
+    """
+    turns_backwards_cursor: Annotated[str | None, Field(alias="turnsBackwardsCursor")]
+    """
+    Pages `thread/turns/list` back from the present leaf.
+    """
+    items_backwards_cursor: Annotated[str | None, Field(alias="itemsBackwardsCursor")]
+    """
+    Pages `thread/items/list` back from the present leaf.
+    """
+
+
+class ThreadImportResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    threads: list[Thread]
+    """
+    The threads in the file, the main one first.
+    """
+    warnings: list[str]
+    """
+    What could not be read as it stood, with line numbers.
+    """
+    added_items: Annotated[int, Field(alias="addedItems")]
+    """
+    How many items were new. The same file again adds none.
+    """
+
+
+class ThreadListResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    next_cursor: Annotated[str | None, Field(alias="nextCursor")]
+    """
+    Continues in the same direction. Null on the last page.
+    """
+    backwards_cursor: Annotated[str | None, Field(alias="backwardsCursor")]
+    """
+    With the opposite `sortDirection`, pages back from this page's first entry, which it includes.
+    """
+    data: list[Thread]
+    """
+    The threads, without turns.
+    """
+
+
+class ThreadPersistResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    thread: Thread
+    """
+    The thread, now stored, with every id unchanged.
+    """
+
+
+class ThreadReadResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread: Thread
+    """
+    The thread.
+    """
+
+
+class ThreadResumeResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread: Thread
+    """
+    The thread. The caller is now subscribed to it.
+    """
+    model: str
+    """
+    The model that it talks to, or `none`.
+    """
+    model_provider: Annotated[str, Field(alias="modelProvider")]
+    """
+    Where that model runs, or `none`.
+    """
+    reasoning_effort: Annotated[str | None, Field(alias="reasoningEffort")]
+    """
+    How hard the model is asked to reason.
+    """
+    cwd: str
+    """
+    Its working folder.
+    """
+    approval_policy: Annotated[AskForApproval, Field(alias="approvalPolicy")]
+    """
+    When tools ask before they act.
+    """
+    approvals_reviewer: Annotated[Literal["user"], Field(alias="approvalsReviewer")]
+    """
+    Who answers approvals.
+    """
+    sandbox: SandboxPolicy
+    """
+    What tools may touch without asking.
+    """
+    turns_backwards_cursor: Annotated[str | None, Field(alias="turnsBackwardsCursor")]
+    """
+    Pages `thread/turns/list` back from the present leaf.
+    """
+    items_backwards_cursor: Annotated[str | None, Field(alias="itemsBackwardsCursor")]
+    """
+    Pages `thread/items/list` back from the present leaf.
+    """
+
+
+class ThreadRevertResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    turns_backwards_cursor: Annotated[str | None, Field(alias="turnsBackwardsCursor")]
+    """
+    Pages `thread/turns/list` back from the present leaf.
+    """
+    items_backwards_cursor: Annotated[str | None, Field(alias="itemsBackwardsCursor")]
+    """
+    Pages `thread/items/list` back from the present leaf.
+    """
+    thread: Thread
+    """
+    The thread, without turns.
+    """
+    aborted_item_ids: Annotated[list[str], Field(alias="abortedItemIds")]
+    """
+    The open calls that failed because the thread left them.
+    """
+
+
+class ThreadStartResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread: Thread
+    """
+    The thread. The caller is now subscribed to it.
+    """
+    model: str
+    """
+    The model that it talks to, or `none`.
+    """
+    model_provider: Annotated[str, Field(alias="modelProvider")]
+    """
+    Where that model runs, or `none`.
+    """
+    reasoning_effort: Annotated[str | None, Field(alias="reasoningEffort")]
+    """
+    How hard the model is asked to reason.
+    """
+    cwd: str
+    """
+    Its working folder.
+    """
+    approval_policy: Annotated[AskForApproval, Field(alias="approvalPolicy")]
+    """
+    When tools ask before they act.
+    """
+    approvals_reviewer: Annotated[Literal["user"], Field(alias="approvalsReviewer")]
+    """
+    Who answers approvals.
+    """
+    sandbox: SandboxPolicy
+    """
+    What tools may touch without asking.
+    """
+
+
+class ThreadStartedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread: Thread
+    """
+    The new thread, without turns.
+    """
+    reason: StartReason
+    """
+    How it came to be.
+    """
+
+
+class ThreadTurnsListResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    next_cursor: Annotated[str | None, Field(alias="nextCursor")]
+    """
+    Continues in the same direction. Null on the last page.
+    """
+    backwards_cursor: Annotated[str | None, Field(alias="backwardsCursor")]
+    """
+    With the opposite `sortDirection`, pages back from this page's first entry, which it includes.
+    """
+    data: list[Turn]
+    """
+    The turns.
+    """
+
+
+class ThreadUnarchiveResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    thread: Thread
+    """
+    The thread.
+    """
