@@ -1,0 +1,44 @@
+# Each target sets up .venv by itself. It needs Python 3.11 or later: name another with `make PYTHON=python3.12`.
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint generate bench vocabulary check-install
+
+demo: .venv/.runtime
+	@$(BIN)/threadtree demo
+
+# The suite includes the check that generated files are up to date.
+test: lint vocabulary
+	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+generate: .venv/.dev
+	$(BIN)/python scripts/generate.py .
+
+bench: vocabulary
+	$(BIN)/python -m pytest --quiet --capture=no tests/benchmarks
+
+vocabulary: .venv/.dev
+	$(BIN)/python scripts/fetch_vocabulary.py .cache/tiktoken
+
+check-install: .venv/.runtime
+	$(BIN)/python scripts/check_install.py
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+# ensurepip is for a .venv that another tool made without pip.
+.venv/.runtime: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	@$(BIN)/python -m pip --version > /dev/null 2>&1 || $(BIN)/python -m ensurepip
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.dev: .venv/.runtime
+	$(INSTALL) --editable ".[codegen,dev]"
+	@touch $@

@@ -1,0 +1,48 @@
+"""Installs Threadtree outside the checkout, from a wheel and from a git URL, and runs the demo from each.
+
+It needs the package index, so it is not part of the test suite.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+NOT_SOURCE = shutil.ignore_patterns(".git", ".venv", ".*cache", ".hypothesis", "__pycache__", "node_modules")
+QUIET = ("--quiet", "--disable-pip-version-check")
+
+
+def run(*command: str | Path, cwd: Path) -> None:
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    subprocess.run(command, cwd=cwd, env=environment | {"THREADTREE_OFFLINE": "1"}, check=True)
+
+
+def repository_of_working_tree(folder: Path) -> Path:
+    """A copy, so that edits not yet committed are checked too, and so is a checkout that came without its history."""
+    repository = shutil.copytree(ROOT, folder / "repository", ignore=NOT_SOURCE)
+    identity = ["-c", "user.name=check", "-c", "user.email=check@example.invalid", "-c", "commit.gpgsign=false"]
+    run("git", "init", "--quiet", cwd=repository)
+    run("git", "add", ".", cwd=repository)
+    run("git", *identity, "commit", "--quiet", "--message", "Snapshot", cwd=repository)
+    return repository
+
+
+def check(folder: Path) -> None:
+    repository = repository_of_working_tree(folder)
+    run(sys.executable, "-m", "pip", "wheel", *QUIET, "--no-deps", "--wheel-dir", folder, repository, cwd=folder)
+    venv.create(folder / "venv", with_pip=True)
+    programs = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
+    for source in (str(next(folder.glob("threadtree-*.whl"))), f"git+{repository.as_uri()}"):
+        print(f"Installing {source}", flush=True)
+        run(programs / "python", "-m", "pip", "install", *QUIET, source, cwd=folder)
+        run(programs / "threadtree", "demo", cwd=folder)
+        run(programs / "python", "-m", "pip", "uninstall", *QUIET, "--yes", "threadtree", cwd=folder)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        check(Path(scratch))
