@@ -1,0 +1,113 @@
+"""Reads a JSON Lines file as a stream of objects. Damage is reported by line, and costs no more than it must."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count, islice
+from typing import BinaryIO
+
+from threadtree.protocol import limits
+from threadtree.server import jsontext
+from threadtree.server.jsontext import Json
+
+MOST_WARNINGS = 100
+
+_ZERO_RUN = re.compile(rb"\x00+")
+_SPACE = re.compile(r"\s*")
+# An object inside another follows a colon, a comma or a bracket. Any other was written after a torn record.
+_RECORD_START = re.compile(r'(?<![:,\[\s])\{"')
+_MOST_RESTARTS = 8
+_DECODER = json.JSONDecoder()
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    value: Json
+    line: int
+    size: int
+
+
+@dataclass(slots=True)
+class Warnings:
+    """Keeps the first few, and counts the rest in a last one."""
+
+    texts: list[str] = field(default_factory=list)
+    _count: int = 0
+
+    def add(self, line: int, problem: str) -> None:
+        self._count += 1
+        if self._count <= MOST_WARNINGS:
+            self.texts.append(f"line {line}: {problem}")
+        else:
+            self.texts[MOST_WARNINGS:] = [f"and {self._count - MOST_WARNINGS} more"]
+
+
+def read_records(file: BinaryIO, warnings: Warnings) -> Iterator[Record]:
+    """Lines end at LF alone: the other Unicode line breaks are legal inside a JSON string."""
+    for number in count(1):
+        line = file.readline(limits.MESSAGE_BYTES + 1)
+        if not line:
+            return
+        if len(line) > limits.MESSAGE_BYTES and not line.endswith(b"\n"):
+            while line and not line.endswith(b"\n"):
+                line = file.readline(limits.MIB)
+            warnings.add(number, f"skipped, being longer than {limits.MESSAGE_BYTES // limits.MIB} MiB")
+            continue
+        pieces = [line]
+        if zeros := line.count(0):
+            warnings.add(number, f"{zeros} zero bytes; whatever was written there is lost")
+            pieces = _ZERO_RUN.split(line)
+        for piece in pieces:
+            yield from _read_line(piece.removeprefix(codecs.BOM_UTF8), number, warnings)
+
+
+def _read_line(line: bytes, number: int, warnings: Warnings) -> Iterator[Record]:
+    if not line or line.isspace():
+        return
+    try:
+        values = [(jsontext.parse(line), len(line))]
+    except ValueError:
+        values = list(_salvage(line, number, warnings))
+    for value, size in values:
+        if isinstance(value, dict):
+            yield Record(value, number, size)
+        else:
+            warnings.add(number, "skipped, not being a JSON object")
+
+
+def _salvage(line: bytes, number: int, warnings: Warnings) -> Iterator[tuple[Json, int]]:
+    """The whole objects in a line that is not one JSON value."""
+    text = line.decode(errors="replace")
+    if text.encode() != line:
+        warnings.add(number, "bytes that are not UTF-8 were read as U+FFFD")
+    start, found = _skip_space(text, 0), 0
+    while start < len(text):
+        end = _end_of_object(text, start)
+        if end is None:
+            restarts = (match.start() for match in islice(_RECORD_START.finditer(text, start + 1), _MOST_RESTARTS))
+            end = next((at for at in restarts if _end_of_object(text, at)), len(text))
+            warnings.add(number, f"skipped {len(text[start:end].rstrip())} characters of cut-off or invalid JSON")
+        else:
+            piece = text[start:end].encode()
+            try:
+                yield jsontext.parse(piece), len(piece)
+                found += 1
+            except ValueError as error:
+                warnings.add(number, f"skipped: {error}")
+        start = _skip_space(text, end)
+    if found > 1:
+        warnings.add(number, f"{found} records share this line; all were read")
+
+
+def _end_of_object(text: str, start: int) -> int | None:
+    try:
+        return _DECODER.raw_decode(text, start)[1] if text[start] == "{" else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _skip_space(text: str, start: int) -> int:
+    space = _SPACE.match(text, start)
+    return space.end() if space else start

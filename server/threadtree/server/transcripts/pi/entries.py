@@ -1,0 +1,248 @@
+"""What each kind of Pi entry does to a thread. An entry that cannot be read is kept whole, as a custom item."""
+
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from pydantic import ValidationError
+
+from threadtree.protocol import limits
+from threadtree.protocol.content import TextOutput
+from threadtree.protocol.items import (
+    BranchSummaryItem,
+    ContextCompactionItem,
+    CustomItem,
+    SettingsItem,
+    Summarizer,
+)
+from threadtree.protocol.threads import TurnError
+from threadtree.server.context.content import ABORTED_RESULT
+from threadtree.server.context.entry import Arrival
+from threadtree.server.errors import Refusal, describe
+from threadtree.server.jsontext import Json
+from threadtree.server.providers.shape import Shape
+from threadtree.server.transcripts.jsonl import Record, Warnings
+from threadtree.server.transcripts.pi import messages
+from threadtree.server.transcripts.pi.edits import context_edits
+from threadtree.server.transcripts.pi.messages import Draft
+from threadtree.server.transcripts.pi.places import Place
+from threadtree.server.transcripts.transcript import CallResult, Change, CutShort, Label, Rename
+
+_LINKS = ("type", "id", "parentId", "timestamp")
+
+
+@dataclass(frozen=True, slots=True)
+class Spot:
+    """An entry and its surroundings."""
+
+    record: Record
+    key: str
+    """Unique in the file, and the same when the file has grown."""
+    place: Place
+    previous: Place
+    """The entry before it in the file, which was Pi's leaf when this one was written."""
+    results: frozenset[str] = frozenset()
+    """The calls that the results directly after it answer."""
+
+
+def time_of(record: Record) -> int | None:
+    with suppress(ValueError, TypeError):
+        moment = datetime.fromisoformat(record.value.get("timestamp", ""))
+        return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
+    return None
+
+
+class EntryReader:
+    def __init__(self, session: uuid.UUID, places: dict[str | int, Place], warnings: Warnings) -> None:
+        self._session, self._places, self._warnings = session, places, warnings
+        self._edited: set[Place] = set()
+        # The calls that the importer will find open, as Pi's id and the item's, and what follows their last result.
+        self._open_calls: list[tuple[str, str]] = []
+        self._after_results: list[Change] = []
+
+    def read_header(self, spot: Spot) -> list[Change]:
+        header = Shape(spot.record.value, "header")
+        rest = header.rest("type", "id", "version", "timestamp", "cwd")
+        with suppress(Refusal):
+            settings = SettingsItem(
+                model=header.text("modelId"),
+                model_provider=header.optional_text("provider"),
+                effort=header.optional_text("thinkingLevel"),
+            )
+            return self._arrive(spot, Draft(settings, rest))
+        return self._arrive(spot, Draft(CustomItem(custom_type="pi/session", data=rest))) if rest else []
+
+    def read(self, spot: Spot) -> list[Change]:
+        if spot.place.leaf_id != spot.previous.leaf_id:
+            self._close_calls()
+        try:
+            return self._entry(spot, Shape(spot.record.value, "entry"))
+        except Refusal as refusal:
+            problem = refusal.message
+        except ValidationError as error:
+            problem = describe(error)
+        self._warnings.add(spot.record.line, f"{problem}; kept as a custom item that the model does not see")
+        return self._keep_whole(spot, "unreadable")
+
+    def _entry(self, spot: Spot, entry: Shape) -> list[Change]:
+        match kind := entry.text("type"):
+            case "message":
+                return self._message(spot, entry, entry.child("message"))
+            case "compaction":
+                draft = self._compaction(spot, entry)
+            case "branch_summary":
+                draft = self._branch_summary(spot, entry)
+            case "model_change":
+                settings = SettingsItem(model=entry.text("modelId"), model_provider=entry.optional_text("provider"))
+                draft = Draft(settings, entry.rest(*_LINKS, "modelId", "provider"))
+            case "thinking_level_change":
+                draft = Draft(SettingsItem(effort=entry.text("thinkingLevel")), entry.rest(*_LINKS, "thinkingLevel"))
+            case "custom":
+                state = CustomItem(custom_type=entry.text("customType"), data=entry.get("data"))
+                draft = Draft(state, entry.rest(*_LINKS, "customType", "data"))
+            case "custom_message":
+                draft = messages.extension_message(Shape(entry.rest(*_LINKS), "entry"))
+            case "context_edit":
+                return self._context_edit(spot, entry)
+            case "label":
+                return self._label(entry)
+            case "session_info" if name := entry.optional_text("name"):
+                return [Rename(name[: limits.NAME_CHARS])]
+            case _:
+                return self._keep_whole(spot, kind)
+        return self._arrive(spot, draft)
+
+    def _message(self, spot: Spot, entry: Shape, message: Shape) -> list[Change]:
+        envelope = {"entry": rest} if (rest := entry.rest(*_LINKS, "message")) else {}
+        match role := message.text("role"):
+            case "assistant":
+                return self._reply(spot, message, envelope)
+            case "toolResult":
+                return self._result(spot, message, envelope)
+            case "user":
+                draft = messages.user_message(message)
+                self._close_calls()
+            case "bashExecution":
+                draft = messages.shell_message(message)
+            case "custom" | "hookMessage":
+                draft = messages.extension_message(message)
+            case "system":
+                system = spot.place.system = spot.place.system.after(message)
+                settings = SettingsItem(instructions=system.text, tools=list(system.tools.values()))
+                draft = Draft(settings, message.rest("role"))
+            case _:
+                return self._keep_whole(spot, role)
+        draft.source |= envelope
+        return self._arrive(spot, draft)
+
+    def _reply(self, spot: Spot, message: Shape, envelope: Json) -> list[Change]:
+        drafts, model = messages.reply(message), message.optional_text("model")
+        drafts[0].source |= envelope
+        ending: list[Change] = []
+        if (stop := message.get("stopReason")) == "aborted":
+            ending = [CutShort()]
+        elif stop == "error":
+            ending = [CutShort(TurnError(message=message.optional_text("errorMessage") or "The model call failed."))]
+        for draft in drafts:
+            update: Json = {"model": model or None}
+            if ending:
+                draft.native["skipped"] = f"This reply {'was aborted' if stop == 'aborted' else 'failed'}."
+                update |= _failure(draft, spot.results)
+            elif draft is drafts[-1]:
+                update["usage"] = messages.usage_of(message)
+            draft.item = draft.item.model_copy(update=update)
+        changes = self._arrive(spot, *drafts, step=spot.key)
+        self._close_calls()
+        for draft, item_id in zip(drafts, spot.place.items, strict=True):
+            if draft.pi_call_id is not None and (not ending or draft.pi_call_id in spot.results):
+                self._open_calls.append((draft.pi_call_id, item_id))
+        if self._open_calls:
+            self._after_results = ending
+            return changes
+        return changes + ending
+
+    def _result(self, spot: Spot, message: Shape, envelope: Json) -> list[Change]:
+        call = next((call for call in self._open_calls if call[0] == message.text("toolCallId")), None)
+        if call is None:
+            raise message.fault("toolCallId", "no call is waiting for this result")
+        result = CallResult(call[1], messages.tool_result(message, envelope, time_of(spot.record)))
+        self._open_calls.remove(call)
+        spot.place.answers = call[1]
+        return [result] if self._open_calls else [result, *self._after_results]
+
+    def _close_calls(self) -> None:
+        self._open_calls, self._after_results = [], []
+
+    def _compaction(self, spot: Spot, entry: Shape) -> Draft:
+        summary, first_kept = entry.text("summary"), None
+        kept = self._find(entry.get("firstKeptEntryId") or entry.get("firstKeptEntryIndex"))
+        if kept is not None and kept in spot.place.ancestors():
+            first_kept = spot.place.first_item_since(kept)
+        elif kept is not spot.place:
+            self._warnings.add(spot.record.line, "the compaction's first kept entry is not on its path; none is kept")
+        item = ContextCompactionItem(
+            summary=summary,
+            first_kept_item_id=first_kept,
+            tokens_before=before if type(before := entry.get("tokensBefore")) is int and 0 <= before < 2**53 else None,
+            summarizer=_summarizer(entry),
+        )
+        return Draft(item, entry.rest(*_LINKS, "summary"))
+
+    def _branch_summary(self, spot: Spot, entry: Shape) -> Draft:
+        left = self._find(entry.get("fromId"))
+        # Older files put the summary's own parent here. The leaf that was left is then the entry before it.
+        if entry.get("fromId") in (entry.get("parentId"), "root", None):
+            left = spot.previous
+        from_item_id = left.leaf_id if left is not None and left.leaf_id != spot.place.leaf_id else None
+        item = BranchSummaryItem(
+            summary=entry.text("summary"), from_item_id=from_item_id, summarizer=_summarizer(entry)
+        )
+        return Draft(item, entry.rest(*_LINKS, "summary"))
+
+    def _context_edit(self, spot: Spot, entry: Shape) -> list[Change]:
+        target = self._find(entry.text("targetId"))
+        if target is None or target not in spot.place.ancestors():
+            raise entry.fault("targetId", "no such entry is on its path")
+        edits = context_edits(entry, target, target in self._edited)
+        if not edits:
+            return self._keep_whole(spot, "context_edit")
+        self._edited.add(target)
+        return self._arrive(spot, Draft(edits[0], entry.rest(*_LINKS)), *map(Draft, edits[1:]))
+
+    def _label(self, entry: Shape) -> list[Change]:
+        target = self._find(entry.text("targetId"))
+        item_id = target and (target.answers or target.leaf_id)
+        if not item_id:
+            raise entry.fault("targetId", "no such entry comes before it")
+        return [Label(item_id, (entry.optional_text("label") or "")[: limits.NAME_CHARS] or None)]
+
+    def _find(self, name: object) -> Place | None:
+        return self._places.get(name) if isinstance(name, (str, int)) else None
+
+    def _keep_whole(self, spot: Spot, kind: str) -> list[Change]:
+        return self._arrive(spot, Draft(CustomItem(custom_type=f"pi/{kind[:100]}", data=spot.record.value)))
+
+    def _arrive(self, spot: Spot, *drafts: Draft, step: str | None = None) -> list[Change]:
+        changes: list[Change] = []
+        at_ms = time_of(spot.record)
+        for index, draft in enumerate(drafts):
+            item = draft.item.model_copy(update={"id": str(uuid.uuid5(self._session, f"{spot.key}/{index}"))})
+            native = {**draft.native, "source": draft.source} if draft.source else draft.native
+            changes.append(Arrival(item, native or None, step, at_ms=at_ms))
+            spot.place.items[item.id] = item.type
+            spot.place.leaf_id = item.id
+        return changes
+
+
+def _failure(draft: Draft, results: frozenset[str]) -> Json:
+    """How an item of a reply that was cut short differs from a whole one."""
+    if draft.pi_call_id is None:
+        return {} if draft.item.type == "custom" else {"status": "failed"}
+    if draft.pi_call_id in results:
+        return {}
+    return {"status": "failed", "success": False, "content_items": [TextOutput(text=ABORTED_RESULT)]}
+
+
+def _summarizer(entry: Shape) -> Summarizer:
+    return "client" if entry.get("fromHook") else "model"

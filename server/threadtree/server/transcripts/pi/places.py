@@ -1,0 +1,36 @@
+"""Where each entry of a Pi file stands in the tree of items. An entry may make one item, several or none."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from threadtree.server.transcripts.pi.messages import SystemPrompt
+
+
+@dataclass(slots=True, eq=False)
+class Place:
+    parent: "Place | None" = field(repr=False)
+    leaf_id: str | None
+    """The last item that it made, or else its parent's."""
+    system: SystemPrompt
+    items: dict[str, str] = field(default_factory=dict)
+    """The type of each item that it made, by id and in order."""
+    answers: str | None = None
+    """For a result, the call that it settled."""
+
+    def child(self) -> "Place":
+        return Place(self, self.leaf_id, self.system)
+
+    def ancestors(self) -> Iterator["Place"]:
+        place = self.parent
+        while place is not None:
+            yield place
+            place = place.parent
+
+    def first_item_since(self, ancestor: "Place") -> str | None:
+        """The first item made from that ancestor on, before this entry."""
+        first = None
+        for place in self.ancestors():
+            first = next(iter(place.items), first)
+            if place is ancestor:
+                break
+        return first

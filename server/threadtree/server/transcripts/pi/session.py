@@ -1,0 +1,93 @@
+"""Opens a Pi session file, and follows its entries' links, which version 1 leaves to the order of the lines."""
+
+import uuid
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from threadtree.server.errors import Refusal
+from threadtree.server.jsontext import Json
+from threadtree.server.transcripts.jsonl import Record, Warnings, read_records
+from threadtree.server.transcripts.pi.entries import EntryReader, Spot, time_of
+from threadtree.server.transcripts.pi.messages import SystemPrompt
+from threadtree.server.transcripts.pi.places import Place
+from threadtree.server.transcripts.transcript import Node, Transcript
+
+NEWEST_VERSION = 3
+
+_NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "threadtree:import:pi")
+
+
+def recognises(first_record: Json) -> bool:
+    return first_record.get("type") == "session" and isinstance(first_record.get("id"), str)
+
+
+def read(file: BinaryIO) -> Transcript:
+    warnings = Warnings()
+    records = read_records(file, warnings)
+    header = next(records, None)
+    if header is None or not recognises(header.value):
+        cause = "its first record is not a session header with an id" if header else "it holds no JSON record"
+        raise Refusal("importFailed", "; ".join([f"The file is not a Pi session: {cause}", *warnings.texts[:2]]))
+    version = 1 if header.value.get("version") is None else header.value["version"]
+    if type(version) is not int or not 1 <= version <= NEWEST_VERSION:
+        message = f"The file is a Pi session of version {version!r:.40}, and versions 1 to {NEWEST_VERSION} can be read"
+        raise Refusal("importFailed", message)
+    session, cwd = uuid.uuid5(_NAMESPACE, header.value["id"]), header.value.get("cwd")
+    nodes = _nodes(session, version, header, records, warnings)
+    return Transcript(str(session), cwd if isinstance(cwd, str) else "", time_of(header) or 0, nodes, warnings.texts)
+
+
+def _nodes(
+    session: uuid.UUID, version: int, header: Record, records: Iterator[Record], warnings: Warnings
+) -> Iterator[Node]:
+    root = previous = Place(None, None, SystemPrompt())
+    # Version 1 names an entry by its index among the records, the header included.
+    places: dict[str | int, Place] = {0: root}
+    reader = EntryReader(session, places, warnings)
+    if changes := reader.read_header(Spot(header, "header", root, root)):
+        yield Node(None, changes, header.size)
+    for index, (record, results) in enumerate(_with_results(records), start=1):
+        entry_id = record.value.get("id") if version > 1 else None
+        key, parent = f"index:{index}", previous
+        if version > 1:
+            parent = _parent(record, places, root, previous, warnings)
+            if not isinstance(entry_id, str):
+                warnings.add(record.line, "the entry has no id")
+            elif entry_id in places:
+                warnings.add(record.line, f"the id {entry_id!r:.40} is used again; both entries are kept")
+            else:
+                key = f"id:{entry_id}"
+        place = parent.child()
+        places[entry_id if isinstance(entry_id, str) else index] = place
+        yield Node(parent.leaf_id, reader.read(Spot(record, key, place, previous, results)), record.size)
+        previous = place
+
+
+def _parent(record: Record, places: dict[str | int, Place], root: Place, previous: Place, warnings: Warnings) -> Place:
+    parent_id = record.value.get("parentId", "")
+    if parent_id is None:
+        return root
+    if isinstance(parent_id, str) and parent_id in places:
+        return places[parent_id]
+    warnings.add(record.line, f"its parent {parent_id!r:.40} is missing, so it follows the entry before it")
+    return previous
+
+
+def _with_results(records: Iterator[Record]) -> Iterator[tuple[Record, frozenset[str]]]:
+    """Each record, with the ids of the calls that the results directly after it answer."""
+    run: list[Record] = []
+    answered: set[str] = set()
+    for record in records:
+        match record.value:
+            case {"type": "message", "message": {"role": "toolResult", "toolCallId": str(call_id)}} if run:
+                run.append(record)
+                answered.add(call_id)
+            case _:
+                yield from _paired(run, answered)
+                run, answered = [record], set()
+    yield from _paired(run, answered)
+
+
+def _paired(run: list[Record], answered: set[str]) -> Iterator[tuple[Record, frozenset[str]]]:
+    results = frozenset(answered)
+    return ((record, results) for record in run)
