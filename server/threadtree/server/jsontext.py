@@ -41,7 +41,7 @@ def parse(text: bytes | str) -> Any:
 
 
 def _check(value: Any) -> None:
-    level = [[value]]
+    level: list[Any] = [[value]]
     for _ in range(limits.NESTING_LEVELS + 1):
         below = []
         for container in level:

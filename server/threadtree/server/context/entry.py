@@ -6,6 +6,9 @@ from threadtree.protocol.content import DynamicToolCallOutputContentItem
 from threadtree.protocol.items import Item
 from threadtree.server.jsontext import Json
 
+DAMAGED = "threadtree/damaged"
+"""The `customType` of the item that stands in for a row that cannot be read."""
+
 
 @dataclass(slots=True)
 class Entry:

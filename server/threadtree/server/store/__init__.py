@@ -1,0 +1,1 @@
+"""The only SQL. Each module offers plain functions over one open transaction."""

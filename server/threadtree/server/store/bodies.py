@@ -1,0 +1,100 @@
+"""An item as stored text. Its long strings are kept apart, once, by hash; the body holds the start of each."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic_core import from_json
+
+from threadtree.protocol import limits
+from threadtree.protocol.items import Item, ThreadItem
+from threadtree.server.context import excerpt
+from threadtree.server.jsontext import Json, dump
+
+BLOB_CHARS = 8_192
+_BULKY_FIELD_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Packed:
+    body: str
+    size: int
+    refs: str | None
+    blobs: dict[str, str]
+
+
+@cache
+def _adapter() -> TypeAdapter[Item]:
+    return TypeAdapter(ThreadItem)
+
+
+def pack(item: Item) -> Packed:
+    whole = item.model_dump_json()
+    size = len(whole.encode())
+    if len(whole) < BLOB_CHARS:
+        return Packed(whole, size, None, {})
+    data: Json = from_json(whole)
+    length, blobs = excerpt.text_length(data), dict[str, str]()
+
+    def keep(content: str) -> str:
+        digest = hashlib.sha256(content.encode()).hexdigest()
+        blobs[digest] = content
+        return digest
+
+    strings = []
+    for holder, route in _long_strings(data):
+        strings.append((route, keep(holder[route[-1]])))
+        holder[route[-1]] = holder[route[-1]][: limits.TRUNCATED_CHARS]
+    # An item can also be large through many small values. Whole fields go then, so that a page can still show it.
+    fields = {}
+    if size > limits.PAGE_ITEM_BYTES:
+        for name in ("content", "contentItems", "summary", "changes", "arguments", "data", "tools", "replacements"):
+            if isinstance(data.get(name), (list, dict)) and len(text := dump(data[name])) > _BULKY_FIELD_BYTES:
+                fields[name], data[name] = keep(text), type(data[name])()
+    refs = dump({"length": length, "strings": strings, "fields": fields}) if blobs else None
+    return Packed(dump(data), size, refs, blobs)
+
+
+def hashes_in(refs: str | None) -> set[str]:
+    if not refs:
+        return set()
+    parsed = from_json(refs)
+    return {digest for _, digest in parsed["strings"]} | set(parsed["fields"].values())
+
+
+def unpack(body: bytes | str, refs: str | None, blobs: Mapping[str, str]) -> Item:
+    if not refs:
+        return _adapter().validate_json(body)
+    data, parsed = from_json(body), from_json(refs)
+    data |= {name: from_json(blobs[digest]) for name, digest in parsed["fields"].items()}
+    for route, digest in parsed["strings"]:
+        holder = data
+        for key in route[:-1]:
+            holder = holder[key]
+        holder[route[-1]] = blobs[digest]
+    return _adapter().validate_python(data)
+
+
+def opening(body: bytes | str, refs: str) -> Item:
+    """The item truncated to the start of its text, made without reading a blob."""
+    data = excerpt.cut_to(from_json(body), 0, limits.TRUNCATED_CHARS, from_json(refs)["length"])
+    return _adapter().validate_python({**data, "truncated": True})
+
+
+def part_of(item: Item, offset: int, limit: int | None) -> Item:
+    data = item.model_dump(mode="json")
+    return _adapter().validate_python(excerpt.cut_to(data, offset, limit, excerpt.text_length(data)))
+
+
+def _long_strings(data: Json) -> Iterator[tuple[Any, tuple[str | int, ...]]]:
+    pending: list[tuple[Any, tuple[str | int, ...]]] = [(data, ())]
+    while pending:
+        holder, route = pending.pop()
+        for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+            if isinstance(value, (dict, list)):
+                pending.append((value, (*route, key)))
+            elif isinstance(value, str) and len(value) >= BLOB_CHARS:
+                yield holder, (*route, key)

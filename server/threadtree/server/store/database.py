@@ -1,0 +1,155 @@
+"""A SQLite database, on disk or in memory: its connections, its transactions, and its failures in our terms."""
+
+import os
+import sqlite3
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+
+import aiosqlite
+import anyio
+
+from threadtree.server.errors import Refusal
+from threadtree.server.store import migrations
+from threadtree.server.store.transaction import Tx
+
+BUSY_SECONDS = 30
+_WAL_BYTES_KEPT = 16 * 1024 * 1024
+
+
+class _Lane:
+    """A connection and the queue for it. It is opened at first use."""
+
+    def __init__(self) -> None:
+        self.lock = anyio.Lock(fast_acquire=True)
+        self.connection: aiosqlite.Connection | None = None
+
+
+class Database:
+    """A file that cannot be opened fails each use, with the cause, and is tried again at the next."""
+
+    def __init__(self, path: Path | None, scripts: Sequence[Path] = migrations.SCRIPTS) -> None:
+        self.path = path
+        self._name = str(path or "the in-memory store")
+        self._scripts = scripts
+        self._writer = _Lane()
+        # Reads have a connection of their own, so that they never wait for another process's write.
+        self._reader = _Lane() if path else self._writer
+
+    @asynccontextmanager
+    async def read(self) -> AsyncIterator[Tx]:
+        async with self._transaction(self._reader, "BEGIN") as tx:
+            yield tx
+
+    @asynccontextmanager
+    async def write(self) -> AsyncIterator[Tx]:
+        # A deferred transaction that reads first would fail at once, rather than wait, if another process wrote.
+        async with self._transaction(self._writer, "BEGIN IMMEDIATE") as tx:
+            yield tx
+
+    async def purge_log(self) -> None:
+        """Empties the write-ahead log, which still holds the old pages of whatever was just erased."""
+        async with self._connection(self._writer) as connection:
+            await connection.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    async def aclose(self) -> None:
+        """A connection left open would keep the process from exiting."""
+        with anyio.CancelScope(shield=True):
+            for lane in (self._reader, self._writer):
+                async with lane.lock:
+                    if lane.connection:
+                        await lane.connection.close()
+                        lane.connection = None
+
+    @asynccontextmanager
+    async def _transaction(self, lane: _Lane, begin: str) -> AsyncIterator[Tx]:
+        async with self._connection(lane) as connection:
+            tx = Tx(connection)
+            await tx.run(begin)
+            try:
+                yield tx
+                await connection.commit()
+            except BaseException:
+                await connection.rollback()
+                raise
+            for callback in tx.after_commit:
+                callback()
+
+    @asynccontextmanager
+    async def _connection(self, lane: _Lane) -> AsyncIterator[aiosqlite.Connection]:
+        async with lane.lock:
+            # Cancelling an await does not cancel its SQL, so a transaction always runs to its end.
+            with anyio.CancelScope(shield=True), self._translated_errors():
+                lane.connection = lane.connection or await self._open()
+                yield lane.connection
+
+    async def _open(self) -> aiosqlite.Connection:
+        connection = await aiosqlite.connect(self._uri(), uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+        try:
+            tx = Tx(connection)
+            outdated = await migrations.format_of(tx, self._name, self._scripts) < len(self._scripts)
+            await connection.executescript(
+                "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;"
+                f"PRAGMA journal_size_limit = {_WAL_BYTES_KEPT}"
+            )
+            if outdated:
+                await _use_wal(tx)
+                await tx.run("BEGIN IMMEDIATE")
+                await migrations.upgrade(tx, self._name, self._scripts)
+                await connection.commit()
+        except BaseException:
+            await connection.close()
+            raise
+        return connection
+
+    def _uri(self) -> str:
+        if self.path is None:
+            return ":memory:"
+        try:
+            if not self.path.exists():
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                # SQLite gives its -wal and -shm files the mode of this one.
+                self.path.touch(mode=0o600)
+        except OSError as error:
+            raise Refusal("storeUnavailable", f"cannot create {self.path}: {error.strerror}") from error
+        # Reading in WAL mode means making files beside the database, unless SQLite is told that nothing changes it.
+        frozen = not os.access(self.path.parent, os.W_OK) and not Path(f"{self.path}-wal").exists()
+        return self.path.as_uri() + ("?immutable=1" if frozen else "")
+
+    @contextmanager
+    def _translated_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            match _code(error):
+                case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+                    raise Refusal("busy", f"another process has kept {self._name} locked; try again") from error
+                case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
+                    raise Refusal("storeReadOnly", f"{self._name} is read-only; nothing was written") from error
+                case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                    cause = "is corrupt, or is not a database. It was left as it is"
+                    raise Refusal("storeCorrupt", f"{self._name} {cause}; restore it or use another --db") from error
+                case sqlite3.SQLITE_FULL:
+                    raise Refusal(
+                        "storeUnavailable", f"the disk of {self._name} is full; nothing was written"
+                    ) from error
+                case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_IOERR:
+                    cause = "check that it is a file, its permissions, and the space on its disk"
+                    raise Refusal("storeUnavailable", f"cannot read or write {self._name}: {cause}") from error
+            raise
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+async def _use_wal(tx: Tx) -> None:
+    """Changing the journal mode ignores the busy timeout when two processes open a new file together."""
+    deadline = anyio.current_time() + BUSY_SECONDS
+    while True:
+        try:
+            return await tx.run("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if _code(error) != sqlite3.SQLITE_BUSY or anyio.current_time() > deadline:
+                raise
+        await anyio.sleep(0.01)

@@ -1,0 +1,82 @@
+"""Deleting a thread: the only code that removes anything."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from threadtree.server.store import bodies, segments
+from threadtree.server.store.reach import Reach, Shape, shape_of
+from threadtree.server.store.segments import Position
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.store.transaction import Tx
+
+
+@dataclass(frozen=True, slots=True)
+class Erased:
+    freed: int
+    kept: int
+    kept_by: list[str]
+
+
+async def erase_thread(tx: Tx, thread: ThreadRow) -> Erased:
+    tree_id = thread.tree_id
+    shape = await shape_of(tx, tree_id)
+    starts: dict[str, list[Position]] = defaultdict(list)
+    for thread_id, segment, depth in await tx.rows(
+        "SELECT id, leaf_segment, leaf_depth FROM threads WHERE tree_id = ?"
+        " UNION ALL SELECT thread_id, segment, depth FROM heads WHERE tree_id = ?",
+        tree_id,
+        tree_id,
+    ):
+        starts[thread_id].append(Position(segment, depth))
+    own = shape.reach(starts.pop(thread.id))
+
+    await tx.run("DELETE FROM threads WHERE id = ?", thread.id)
+    await tx.run("DELETE FROM receipts WHERE thread_id = ?", thread.id)
+    for table in ("heads", "commits"):
+        await tx.run(f"DELETE FROM {table} WHERE tree_id = ? AND thread_id = ?", tree_id, thread.id)
+    if not starts:
+        for table in ("items", "blobs", "marks", "turns", "labels", "segments"):
+            await tx.run(f"DELETE FROM {table} WHERE tree_id = ?", tree_id)
+        return Erased(shape.size(own), 0, [])
+
+    reached: Reach = {}
+    heirs: dict[int, str] = {}
+    for thread_id, positions in starts.items():
+        for number, depth in shape.reach(positions).items():
+            owns = shape.segments[number].owner_id == thread_id
+            if depth > reached.get(number, -1) or (owns and depth == reached[number]):
+                reached[number], heirs[number] = depth, thread_id
+    kept = shape.size({number: min(depth, reached[number]) for number, depth in own.items() if number in reached})
+    await _free_unreached(tx, tree_id, shape, reached, heirs)
+    # Every thread of a tree reaches its root, so each of the others keeps something.
+    return Erased(shape.size(own) - kept, kept, sorted(starts))
+
+
+async def _free_unreached(tx: Tx, tree_id: int, shape: Shape, reached: Reach, heirs: dict[int, str]) -> None:
+    cuts = [(tree_id, n, reached.get(n, -1)) for n, s in shape.segments.items() if reached.get(n, -1) < s.last_depth]
+    for number, segment in shape.segments.items():
+        if number not in reached:
+            await tx.run("DELETE FROM segments WHERE tree_id = ? AND segment = ?", tree_id, number)
+        elif (segment.last_depth, segment.owner_id) != (reached[number], heirs[number]):
+            segment.last_depth, segment.owner_id = reached[number], heirs[number]
+            await segments.save(tx, segment)
+    if not cuts:
+        return
+    for table in ("items", "marks", "turns"):
+        await tx.run_many(f"DELETE FROM {table} WHERE tree_id = ? AND segment = ? AND depth > ?", cuts)
+    # A freed position will be used again, so a turn that lost its end must stop pointing at it.
+    await tx.run(
+        """UPDATE turns SET status = 'interrupted', error = NULL, completed_at_ms = NULL, last_segment = 0
+           WHERE tree_id = ? AND NOT EXISTS (SELECT 1 FROM segments s WHERE s.tree_id = turns.tree_id
+               AND s.segment = turns.last_segment AND s.last_depth >= turns.last_depth)""",
+        tree_id,
+    )
+    await tx.run(
+        """DELETE FROM labels WHERE tree_id = ?
+           AND NOT EXISTS (SELECT 1 FROM items i WHERE i.tree_id = labels.tree_id AND i.id = labels.item_id)""",
+        tree_id,
+    )
+    refs = await tx.rows("SELECT refs FROM items WHERE tree_id = ? AND refs IS NOT NULL", tree_id)
+    used = {digest for (text,) in refs for digest in bodies.hashes_in(text)}
+    stored = await tx.rows("SELECT tree_id, hash FROM blobs WHERE tree_id = ?", tree_id)
+    await tx.run_many("DELETE FROM blobs WHERE tree_id = ? AND hash = ?", (row for row in stored if row[1] not in used))

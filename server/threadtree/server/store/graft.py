@@ -1,0 +1,111 @@
+"""Copying part of a tree between two databases. Ids are kept, and only what the target lacks is inserted."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from threadtree.server.errors import Refusal
+from threadtree.server.store import bodies, items, journal, landmarks, marks, segments, threads, turns
+from threadtree.server.store.reach import shape_of
+from threadtree.server.store.segments import Path, Position, Segment, Span
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.store.transaction import Row, Tx
+
+_ROWS_AT_ONCE = 500
+
+
+class _Graft:
+    """An item has the same depth in both databases. Only the numbers of the segments differ."""
+
+    def __init__(self, source: Tx, target: Tx, tree_id: int, owner_id: str) -> None:
+        self._source, self._target, self._tree_id, self._owner_id = source, target, tree_id, owner_id
+        self.moved: dict[Position, Position] = {}
+
+    async def copy(self, starts: Iterable[Position]) -> None:
+        shape = await shape_of(self._source, self._tree_id)
+        spans = [Span(n, shape.segments[n].first_depth, depth) for n, depth in sorted(shape.reach(starts).items())]
+        for span in spans:
+            for first in range(span.first, span.last + 1, _ROWS_AT_ONCE):
+                last = min(first + _ROWS_AT_ONCE - 1, span.last)
+                await self._copy_items(shape.segments[span.segment], Span(span.segment, first, last))
+        for span in spans:
+            await self._copy_marks(span)
+            await self._copy_turns(span)
+        labels = await self._source.rows("SELECT * FROM labels WHERE tree_id = ?", self._tree_id)
+        present = await items.positions_of(self._target, self._tree_id, (row[1] for row in labels))
+        await self._target.run_many(landmarks.SET_LABEL, (row for row in labels if row[1] in present))
+
+    async def _copy_items(self, segment: Segment, span: Span) -> None:
+        sql = f"SELECT depth, {items.COLUMNS} FROM items WHERE tree_id = ? AND segment = ? AND depth BETWEEN ? AND ?"
+        rows = await self._source.rows(f"{sql} ORDER BY depth", self._tree_id, *span)
+        sql = "SELECT id, segment, depth, parent_id, refs, body FROM items WHERE tree_id = ? AND id IN"
+        present = {row[0]: row for row in await self._target.rows_among(sql, (self._tree_id,), (r[2] for r in rows))}
+        missing: list[Row] = []
+        for row in rows:
+            depth, _, item_id, parent_id, *_, refs, body, _ = row
+            if (twin := present.get(item_id)) is None:
+                missing.append(row)
+            elif twin[3:] == (parent_id, refs, body):
+                self.moved[Position(span.segment, depth)] = Position(twin[1], twin[2])
+            else:
+                raise Refusal(
+                    "conflict", f"the tree already has another item with the id {item_id}", item_ids=[item_id]
+                )
+        if missing:
+            await self._insert(segment, missing)
+
+    async def _insert(self, segment: Segment, rows: list[Row]) -> None:
+        first = rows[0][0]
+        parent_segment = segment.segment if first > segment.first_depth else segment.parent
+        parent = None if parent_segment is None else self.moved[Position(parent_segment, first - 1)]
+        grown = await segments.to_grow(self._target, self._tree_id, parent, self._owner_id)
+        grown.last_depth = rows[-1][0]
+        await segments.save(self._target, grown)
+        await self._target.run_many(items.INSERT, ((self._tree_id, grown.segment, *row) for row in rows))
+        self.moved |= {Position(segment.segment, row[0]): Position(grown.segment, row[0]) for row in rows}
+        hashes = {digest for row in rows for digest in bodies.hashes_in(row[-3])}
+        sql = "SELECT * FROM blobs WHERE tree_id = ? AND hash IN"
+        await self._target.run_many(items.INSERT_BLOB, await self._source.rows_among(sql, (self._tree_id,), hashes))
+
+    async def _copy_marks(self, span: Span) -> None:
+        sql = "SELECT depth, key, reaches_id FROM marks WHERE tree_id = ? AND segment = ? AND depth BETWEEN ? AND ?"
+        rows = await self._source.rows(sql, self._tree_id, *span)
+        found = ((self.moved[Position(span.segment, depth)], (key, reaches)) for depth, key, reaches in rows)
+        await marks.save(self._target, self._tree_id, found)
+
+    async def _copy_turns(self, span: Span) -> None:
+        copied = await turns.starting_between(self._source, Path(self._tree_id, [span]), span.first, span.last)
+        present = await turns.by_ids(self._target, self._tree_id, (turn.id for turn in copied))
+        fresher = []
+        for turn in copied:
+            # Segment 0 is on no path, so a turn whose end was not copied reads as interrupted.
+            end = self.moved.get(turn.last, Position(0, turn.last_depth))
+            twin = present.get(turn.id)
+            unfinished = twin and (twin.status == "inProgress" or not twin.last_segment)
+            if not twin or (unfinished and turn.last_depth >= twin.last_depth and self._knows_better(turn, end)):
+                fresher.append(replace(turn, segment=self.moved[turn.first].segment, last_segment=end.segment))
+        await turns.save(self._target, fresher)
+
+    @staticmethod
+    def _knows_better(turn: turns.TurnRow, end: Position) -> bool:
+        return bool(end.segment) and turn.status != "inProgress"
+
+
+async def copy_history(source: Tx, target: Tx, tree_id: int, leaf: Position, owner_id: str) -> Position:
+    """Copies what a thread at `leaf` would reach. Returns where that leaf is in the target."""
+    graft = _Graft(source, target, tree_id, owner_id)
+    await graft.copy([leaf])
+    return graft.moved[leaf]
+
+
+async def copy_thread(source: Tx, target: Tx, thread: ThreadRow) -> ThreadRow:
+    """Copies a thread with all that it reaches, its commits and its receipts. Returns its row in the target."""
+    heads = await threads.heads_of(source, thread)
+    graft = _Graft(source, target, thread.tree_id, thread.id)
+    await graft.copy([thread.leaf, *heads])
+    for head in heads:
+        await threads.keep_head(target, thread.tree_id, thread.id, graft.moved[head])
+    commits = await source.rows("SELECT * FROM commits WHERE tree_id = ? AND thread_id = ?", thread.tree_id, thread.id)
+    await target.run_many("INSERT INTO commits VALUES (?, ?, ?, ?)", commits)
+    receipts = await source.rows("SELECT * FROM receipts WHERE thread_id = ?", thread.id)
+    await target.run_many(journal.INSERT_RECEIPT, receipts)
+    return replace(thread, leaf_segment=graft.moved[thread.leaf].segment)

@@ -1,0 +1,172 @@
+"""Item rows: saving them, and reading them by position or by id."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from enum import Enum
+from typing import NamedTuple
+
+from pydantic_core import from_json
+
+from threadtree.protocol import limits
+from threadtree.protocol.items import CustomItem, Item
+from threadtree.server.context.entry import DAMAGED, Entry
+from threadtree.server.jsontext import dump
+from threadtree.server.store import bodies
+from threadtree.server.store.segments import Path, Position
+from threadtree.server.store.transaction import Row, Tx, slots
+
+COLUMNS = "step_depth, id, parent_id, turn_id, type, started_at_ms, completed_at_ms, size, refs, body, native"
+"""All but those that say where a row is."""
+INSERT = f"INSERT INTO items (tree_id, segment, depth, {COLUMNS}) VALUES ({slots(14)})"
+INSERT_BLOB = "INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+_DAMAGE = (ValueError, LookupError, TypeError)
+
+
+class Form(Enum):
+    """How much of an item to read. Text is read as bytes, so that a damaged row fails alone."""
+
+    WHOLE = "CAST(native AS BLOB)"
+    PAGED = "NULL"
+    """Without the provider's data, and truncated if it is too large for a page."""
+
+
+class _Stored(NamedTuple):
+    depth: int
+    step_depth: int
+    id: str
+    parent_id: str | None
+    turn_id: str | None
+    type: str
+    started_at_ms: int
+    completed_at_ms: int | None
+    size: int
+    refs: str | None
+    body: bytes
+    native: bytes | None
+
+
+def _select(form: Form) -> str:
+    columns = COLUMNS.removesuffix("body, native")
+    return f"SELECT depth, {columns} CAST(body AS BLOB), {form.value} FROM items WHERE tree_id = ?"
+
+
+async def save(tx: Tx, tree_id: int, placed: Iterable[tuple[int, Entry]]) -> dict[str, Item]:
+    """Inserts entries on their segments, or updates ones that were open. Returns each item in its paged form."""
+    rows, blobs, paged = [], dict[str, str](), {}
+    for segment, entry in placed:
+        item, packed = entry.item, bodies.pack(entry.item)
+        blobs |= packed.blobs
+        large = packed.size > limits.PAGE_ITEM_BYTES
+        paged[item.id] = bodies.opening(packed.body, packed.refs) if large and packed.refs else item
+        place = (tree_id, segment, entry.depth, entry.step_depth, item.id, item.parent_id, item.turn_id, item.type)
+        native = dump(entry.native) if entry.native else None
+        rows.append((*place, entry.started_at_ms, entry.completed_at_ms, packed.size, packed.refs, packed.body, native))
+    await tx.run_many(INSERT_BLOB, ((tree_id, digest, content) for digest, content in blobs.items()))
+    changing = ("type", "completed_at_ms", "size", "refs", "body", "native")
+    updates = ", ".join(f"{column} = excluded.{column}" for column in changing)
+    await tx.run_many(f"{INSERT} ON CONFLICT (tree_id, segment, depth) DO UPDATE SET {updates}", rows)
+    return paged
+
+
+async def between(tx: Tx, path: Path, first: int, last: int, form: Form) -> list[Entry]:
+    rows: list[Row] = []
+    for span in path.between(first, last):
+        sql = f"{_select(form)} AND segment = ? AND depth BETWEEN ? AND ? ORDER BY depth"
+        rows += await tx.rows(sql, path.tree_id, *span)
+    return await _entries(tx, path.tree_id, rows, form)
+
+
+async def at(tx: Tx, tree_id: int, positions: Iterable[Position], form: Form) -> list[Entry]:
+    """In order of depth."""
+    depths: dict[int, set[int]] = {}
+    for segment, depth in positions:
+        depths.setdefault(segment, set()).add(depth)
+    rows: list[Row] = []
+    for segment, wanted in depths.items():
+        rows += await tx.rows_among(f"{_select(form)} AND segment = ? AND depth IN", (tree_id, segment), wanted)
+    return await _entries(tx, tree_id, sorted(rows, key=lambda row: row[0]), form)
+
+
+async def by_ids(tx: Tx, tree_id: int, ids: Iterable[str], form: Form) -> dict[str, Entry]:
+    rows = await tx.rows_among(f"{_select(form)} AND id IN", (tree_id,), set(ids))
+    return {entry.item.id: entry for entry in await _entries(tx, tree_id, rows, form)}
+
+
+async def positions_of(tx: Tx, tree_id: int, ids: Iterable[str]) -> dict[str, Position]:
+    rows = await tx.rows_among("SELECT id, segment, depth FROM items WHERE tree_id = ? AND id IN", (tree_id,), set(ids))
+    return {item_id: Position(segment, depth) for item_id, segment, depth in rows}
+
+
+async def id_at(tx: Tx, tree_id: int, position: Position) -> str:
+    [(item_id,)] = await tx.rows(
+        "SELECT id FROM items WHERE tree_id = ? AND segment = ? AND depth = ?", tree_id, *position
+    )
+    return str(item_id)
+
+
+async def step_around(tx: Tx, tree_id: int, position: Position) -> tuple[int, int]:
+    """The first and last depth of an item's step. A step never spans segments, since nothing forks inside one."""
+    [(first, last)] = await tx.rows(
+        """SELECT i.step_depth, coalesce(
+               (SELECT n.depth - 1 FROM items n WHERE n.tree_id = i.tree_id AND n.segment = i.segment
+                AND n.depth > i.depth AND n.step_depth != i.step_depth ORDER BY n.depth LIMIT 1),
+               (SELECT s.last_depth FROM segments s WHERE s.tree_id = i.tree_id AND s.segment = i.segment))
+           FROM items i WHERE i.tree_id = ? AND i.segment = ? AND i.depth = ?""",
+        tree_id,
+        *position,
+    )
+    return first, last
+
+
+async def paged_sizes(tx: Tx, path: Path, first: int, last: int) -> list[int]:
+    """About how many bytes each of these items takes in a page, found without reading them."""
+    sizes: list[int] = []
+    for span in path.between(first, last):
+        rows = await tx.rows(
+            "SELECT CASE WHEN size > ? THEN length(CAST(body AS BLOB)) ELSE size END FROM items"
+            " WHERE tree_id = ? AND segment = ? AND depth BETWEEN ? AND ? ORDER BY depth",
+            limits.PAGE_ITEM_BYTES,
+            path.tree_id,
+            *span,
+        )
+        sizes += [size for (size,) in rows]
+    return sizes
+
+
+async def find_depth(
+    tx: Tx, path: Path, first: int, last: int, types: Sequence[str], *, among: bool = True, newest: bool = False
+) -> int | None:
+    """The oldest or newest depth in a range whose item's type is among `types`, or is not."""
+    condition = f"type {'IN' if among else 'NOT IN'} ({slots(len(types))}) ORDER BY depth {'DESC' if newest else 'ASC'}"
+    for span in path.between(first, last)[:: -1 if newest else 1]:
+        sql = f"SELECT depth FROM items WHERE tree_id = ? AND segment = ? AND depth BETWEEN ? AND ? AND {condition}"
+        if row := await tx.row(f"{sql} LIMIT 1", path.tree_id, *span, *types):
+            return int(row[0])
+    return None
+
+
+async def _entries(tx: Tx, tree_id: int, rows: list[Row], form: Form) -> list[Entry]:
+    stored, hashes = list(map(_Stored._make, rows)), set[str]()
+    for row in stored:
+        if row.refs and not _too_large(row, form):
+            with suppress(*_DAMAGE):
+                hashes |= bodies.hashes_in(row.refs)
+    found = await tx.rows_among("SELECT hash, content FROM blobs WHERE tree_id = ? AND hash IN", (tree_id,), hashes)
+    blobs: dict[str, str] = dict(found)
+    return [_entry(row, blobs, form) for row in stored]
+
+
+def _too_large(row: _Stored, form: Form) -> bool:
+    return form is Form.PAGED and row.size > limits.PAGE_ITEM_BYTES
+
+
+def _entry(row: _Stored, blobs: Mapping[str, str], form: Form) -> Entry:
+    try:
+        large = row.refs and _too_large(row, form)
+        item = bodies.opening(row.body, row.refs) if large and row.refs else bodies.unpack(row.body, row.refs, blobs)
+        native = from_json(row.native) if row.native else None
+    except _DAMAGE:
+        # One bad row must not take its thread with it. The stand-in names the gap, and the row stays as it is.
+        place = {"id": row.id, "parent_id": row.parent_id, "turn_id": row.turn_id}
+        item, native = CustomItem(custom_type=DAMAGED, data={"type": row.type}).model_copy(update=place), None
+    return Entry(item, row.depth, row.step_depth, native, row.started_at_ms, row.completed_at_ms)

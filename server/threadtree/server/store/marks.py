@@ -1,0 +1,84 @@
+"""An index of the items that act from afar, so that finding one on a path never scans the path."""
+
+from collections.abc import Iterable, Sequence
+
+from threadtree.protocol.items import (
+    BaseItem,
+    BranchSummaryItem,
+    ContextCompactionItem,
+    ContextEditItem,
+    CustomItem,
+    Item,
+    SettingsItem,
+)
+from threadtree.server.context.entry import Entry
+from threadtree.server.store import items
+from threadtree.server.store.segments import PATH_CTE, Position
+from threadtree.server.store.transaction import Tx
+
+SETTINGS = [name for name in SettingsItem.model_fields if name not in BaseItem.model_fields and name != "type"]
+"""Each setting is marked under its own name."""
+COMPACTION = "compaction"
+EDIT = "edit"
+"""Any edit but a trim. A trim follows its target, so whoever reads the target reads the trim as well."""
+OPENING_REQUEST = "openingRequest"
+INSERT = "INSERT INTO marks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+
+Mark = tuple[str, str | None]
+"""A key, and the item that the marked one keeps alive."""
+
+
+def state_key(custom_type: str) -> str:
+    return f"custom:{custom_type}"
+
+
+def marks_of(item: Item) -> list[Mark]:
+    match item:
+        case SettingsItem():
+            return [(name, None) for name in SETTINGS if getattr(item, name) is not None]
+        case ContextCompactionItem():
+            return [(COMPACTION, None)]
+        case ContextEditItem() if item.action != "trim":
+            return [(EDIT, None)]
+        case BranchSummaryItem():
+            return [("branchSummary", item.from_item_id)]
+        case CustomItem():
+            return [(state_key(item.custom_type), None)]
+        case _:
+            return []
+
+
+async def save(tx: Tx, tree_id: int, marks: Iterable[tuple[Position, Mark]]) -> None:
+    await tx.run_many(INSERT, ((tree_id, at.segment, key, at.depth, reaches) for at, (key, reaches) in marks))
+
+
+async def newest(tx: Tx, tree_id: int, leaf: Position, keys: Sequence[str]) -> dict[str, Entry]:
+    """For each key, the newest item with that mark on the path to `leaf`."""
+    rows = await tx.rows(
+        f"""{PATH_CTE}, wanted (key) AS (VALUES {", ".join(["(?)"] * len(keys))})
+            SELECT * FROM (
+                SELECT w.key, p.segment, (SELECT max(m.depth) FROM marks m WHERE m.tree_id = p.tree_id
+                    AND m.segment = p.segment AND m.key = w.key AND m.depth <= p.last_depth) AS depth
+                FROM path p CROSS JOIN wanted w
+            ) AS found WHERE depth IS NOT NULL ORDER BY depth""",
+        leaf.depth,
+        tree_id,
+        leaf.segment,
+        *keys,
+    )
+    found = {key: Position(segment, depth) for key, segment, depth in rows}
+    entries = {entry.depth: entry for entry in await items.at(tx, tree_id, found.values(), items.Form.WHOLE)}
+    return {key: entries[position.depth] for key, position in found.items()}
+
+
+async def every(tx: Tx, tree_id: int, leaf: Position, key: str) -> list[Entry]:
+    """Every item with that mark on the path to `leaf`, oldest first."""
+    rows = await tx.rows(
+        f"""{PATH_CTE} SELECT m.segment, m.depth FROM path p CROSS JOIN marks m
+            WHERE m.tree_id = p.tree_id AND m.segment = p.segment AND m.key = ? AND m.depth <= p.last_depth""",
+        leaf.depth,
+        tree_id,
+        leaf.segment,
+        key,
+    )
+    return await items.at(tx, tree_id, map(Position._make, rows), items.Form.WHOLE)

@@ -1,0 +1,47 @@
+"""The stored format and its upgrades. Format N is what the first N scripts make; a released script never changes."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from threadtree.server.errors import Refusal
+from threadtree.server.store.transaction import Tx
+
+APPLICATION_ID = int.from_bytes(b"ThTr")
+SCRIPTS = [Path(__file__).with_name("format_1.sql")]
+
+
+async def format_of(tx: Tx, name: str, scripts: Sequence[Path]) -> int:
+    """Refuses a file that is not ours to change. Zero means that it is empty."""
+    [(application, version, tables)] = await tx.rows(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    )
+    if application != APPLICATION_ID and (tables or application or version):
+        raise Refusal("storeCorrupt", f"{name} is another program's SQLite database, not a Threadtree one")
+    if version > len(scripts):
+        raise Refusal(
+            "storeTooNew",
+            f"{name} is in format {version}, from a newer Threadtree; this one reads up to format {len(scripts)}. "
+            "Upgrade Threadtree, or choose another file with --db",
+        )
+    return int(version)
+
+
+async def upgrade(tx: Tx, name: str, scripts: Sequence[Path]) -> None:
+    """Needs a write transaction. It looks at the format again there, since another process may have come first."""
+    for script in scripts[await format_of(tx, name, scripts) :]:
+        for statement in _statements(script.read_text("utf-8")):
+            await tx.run(statement)
+    await tx.run(f"PRAGMA application_id = {APPLICATION_ID}")
+    await tx.run(f"PRAGMA user_version = {len(scripts)}")
+
+
+def _statements(script: str) -> Iterator[str]:
+    """One by one, because `executescript` would commit the transaction that makes an upgrade all or nothing."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

@@ -1,0 +1,118 @@
+"""Thread rows, and the heads of the branches that each thread has left."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from typing import Literal
+
+from threadtree.protocol.threads import AskForApproval, SandboxMode
+from threadtree.server.store.segments import Position
+from threadtree.server.store.transaction import Tx, slots
+
+
+@dataclass(slots=True, kw_only=True)
+class ThreadRow:
+    id: str
+    tree_id: int
+    revision: int = 0
+    leaf_id: str = ""
+    """Empty only until the thread's first commit, which writes its opening settings."""
+    leaf_segment: int = 0
+    leaf_depth: int = -1
+    open_depth: int | None = None
+    open_turn_id: str | None = None
+    name: str | None = None
+    archived: bool = False
+    cwd: str
+    approval_policy: AskForApproval = "on-request"
+    sandbox: SandboxMode = "workspace-write"
+    forked_from_id: str | None = None
+    forked_at_item_id: str | None = None
+    created_at_us: int
+    updated_at_us: int
+    preview: str = ""
+    model: str | None = None
+    model_provider: str | None = None
+    effort: str | None = None
+
+    @property
+    def leaf(self) -> Position:
+        return Position(self.leaf_segment, self.leaf_depth)
+
+
+SortColumn = Literal["created_at_us", "updated_at_us"]
+
+
+@dataclass(frozen=True, slots=True)
+class ThreadQuery:
+    column: SortColumn
+    descending: bool
+    start: tuple[int, str] | None
+    """The sort value and id to start at. The id breaks ties, so that paging skips nothing."""
+    archived: bool
+    cwds: Sequence[str] | None
+    term: str | None
+
+
+_NAMES = [field.name for field in fields(ThreadRow)]
+_SELECT = f"SELECT {', '.join(_NAMES)} FROM threads"
+_UPDATES = ", ".join(f"{name} = excluded.{name}" for name in _NAMES[2:])
+_UPSERT = (
+    f"INSERT INTO threads ({', '.join(_NAMES)}) VALUES ({slots(len(_NAMES))}) ON CONFLICT (id) DO UPDATE SET {_UPDATES}"
+)
+_values = attrgetter(*_NAMES)
+
+
+async def _select(tx: Tx, condition: str, *args: object) -> list[ThreadRow]:
+    rows = await tx.rows(f"{_SELECT} WHERE {condition}", *args)
+    return [ThreadRow(**dict(zip(_NAMES, row, strict=True))) for row in rows]
+
+
+async def get(tx: Tx, thread_id: str) -> ThreadRow | None:
+    return next(iter(await _select(tx, "id = ?", thread_id)), None)
+
+
+async def save(tx: Tx, thread: ThreadRow) -> None:
+    await tx.run(_UPSERT, *_values(thread))
+
+
+async def page(tx: Tx, query: ThreadQuery, limit: int) -> list[ThreadRow]:
+    conditions: list[str] = ["archived = ?"]
+    args: list[object] = [query.archived]
+    if query.start:
+        conditions.append(f"({query.column}, id) {'<=' if query.descending else '>='} (?, ?)")
+        args += query.start
+    if query.cwds is not None:
+        conditions.append(f"cwd IN ({slots(len(query.cwds))})")
+        args += query.cwds
+    if query.term:
+        conditions.append("(instr(lower(coalesce(name, '')), lower(?)) OR instr(lower(preview), lower(?)))")
+        args += [query.term] * 2
+    order = "DESC" if query.descending else "ASC"
+    return await _select(
+        tx, f"{' AND '.join(conditions)} ORDER BY {query.column} {order}, id {order} LIMIT ?", *args, limit
+    )
+
+
+async def unsettled_from(tx: Tx, tree_id: int, position: Position) -> int | None:
+    """If a position is in or after some thread's unsettled step, the depth at which that step begins."""
+    sql = "SELECT open_depth FROM threads WHERE tree_id = ? AND leaf_segment = ? AND open_depth <= ?"
+    row = await tx.row(sql, tree_id, *position)
+    return row[0] if row else None
+
+
+async def keep_head(tx: Tx, tree_id: int, thread_id: str, leaf: Position) -> None:
+    await tx.run(
+        "INSERT INTO heads VALUES (?, ?, ?, ?) ON CONFLICT (tree_id, thread_id, segment)"
+        " DO UPDATE SET depth = excluded.depth WHERE excluded.depth > heads.depth",
+        tree_id,
+        thread_id,
+        *leaf,
+    )
+
+
+async def heads_of(tx: Tx, thread: ThreadRow) -> list[Position]:
+    rows = await tx.rows(
+        "SELECT segment, depth FROM heads WHERE tree_id = ? AND thread_id = ?", thread.tree_id, thread.id
+    )
+    return list(map(Position._make, rows))
