@@ -1,0 +1,107 @@
+"""Replays a path's edits: how each item looks now, and whose prefix is no longer what the model was sent."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, SettingsItem
+from threadtree.server.context.entry import Entry
+
+_WHOLE_PROMPT = -1
+
+
+class Look(NamedTuple):
+    excluded: bool = False
+    replacement: str | None = None
+
+
+_AS_STORED = Look()
+
+
+@dataclass(frozen=True, slots=True)
+class _Change:
+    """Something in the prompt, at depth `place`, that had the value `before` until the item at `depth`."""
+
+    depth: int
+    what: str
+    place: int
+    before: object
+    after: object
+
+
+class Edits:
+    def __init__(self, entries: Sequence[Entry], cut_depth: int) -> None:
+        self.looks: dict[str, Look] = {}
+        self.reasons: dict[str, str | None] = {}
+        self.pinned_steps: set[int] = set()
+        self._cut_depth = cut_depth
+        self._changes: list[_Change] = []
+        self._by_id = {entry.item.id: entry for entry in entries}
+        self._steps: dict[int, list[Entry]] = defaultdict(list)
+        for entry in entries:
+            self._steps[entry.step_depth].append(entry)
+        for entry in entries:
+            item = entry.item
+            if isinstance(item, ContextEditItem):
+                for target_id in item.target_ids:
+                    self._apply(entry.depth, item, target_id)
+            elif isinstance(item, ContextCompactionItem):
+                self._changes.append(_Change(entry.depth, item.id, _WHOLE_PROMPT, Look(excluded=True), _AS_STORED))
+            elif isinstance(item, SettingsItem) and _changes_prefix(item):
+                self._changes.append(_Change(entry.depth, item.id, _WHOLE_PROMPT, False, True))
+
+    def changed_prefixes(self) -> list[range]:
+        """The depths of the items before which the prompt has changed since they were written.
+
+        It compares states, not events, so undoing a change makes the earlier prefixes good again.
+        """
+        now = {change.what: change.after for change in self._changes}
+        differing: dict[str, int] = {}
+        found, changes = [], self._changes
+        for index in reversed(range(len(changes))):
+            change = changes[index]
+            if change.before == now[change.what]:
+                differing.pop(change.what, None)
+            else:
+                differing[change.what] = change.place
+            previous = changes[index - 1].depth if index else _WHOLE_PROMPT
+            if differing and previous != change.depth:
+                found.append(range(max(previous, min(differing.values())) + 1, change.depth))
+        return found
+
+    def _apply(self, depth: int, edit: ContextEditItem, target_id: str) -> None:
+        target = self._by_id.get(target_id)
+        step = self._steps[target.step_depth] if target else []
+        ids = [entry.item.id for entry in step] or [target_id]
+        before = list(map(self._sent_as, ids))
+        look = self.looks.get(target_id, _AS_STORED)
+        if edit.action == "exclude":
+            self.looks[target_id] = look._replace(excluded=True)
+        elif edit.action == "include":
+            self.looks[target_id] = _AS_STORED
+        elif edit.action == "trim":
+            self.looks[target_id] = look._replace(replacement=(edit.replacements or {}).get(target_id))
+            self.reasons[target_id] = edit.reason
+        elif target and edit.action == "pin":
+            self.pinned_steps.add(target.step_depth)
+            self.looks |= dict.fromkeys(ids, _AS_STORED)
+        elif target:
+            self.pinned_steps.discard(target.step_depth)
+        for item_id, old in zip(ids, before, strict=True):
+            if old != (new := self._sent_as(item_id)):
+                self._changes.append(_Change(depth, item_id, self._place_of(item_id), old, new))
+
+    def _sent_as(self, item_id: str) -> Look | None:
+        entry = self._by_id.get(item_id)
+        if entry is None or (entry.depth < self._cut_depth and entry.step_depth not in self.pinned_steps):
+            return None
+        return self.looks.get(item_id, _AS_STORED)
+
+    def _place_of(self, item_id: str) -> int:
+        entry = self._by_id[item_id]
+        return _WHOLE_PROMPT if isinstance(entry.item, ContextCompactionItem) else entry.depth
+
+
+def _changes_prefix(item: SettingsItem) -> bool:
+    return (item.instructions, item.developer_instructions, item.tools) != (None, None, None)

@@ -1,0 +1,63 @@
+"""Says what became of every item in a request, and why."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from threadtree.protocol.calls.context import ManifestEntry
+from threadtree.protocol.items import CallItem, SettingsItem
+from threadtree.server.context import costs
+from threadtree.server.context.prompt import Shown
+from threadtree.server.context.view import DAMAGED_REASON, View
+from threadtree.server.tokens import Counter
+
+
+def manifest_of(view: View, fillers: list[str], counter: Counter) -> list[ManifestEntry]:
+    entries = list(_head(view, counter))
+    entries += [_entry(shown, counter) for step in view.pinned for shown in step]
+    if view.summary:
+        entries += [*_summarised(view), _entry(view.summary, counter)]
+    entries += [_entry(shown, counter) for step in view.live for shown in step]
+    for text in fillers:
+        reason, tokens = f"this API needs a message here: {text}", costs.MESSAGE_TOKENS + counter.count(text)
+        entries.append(ManifestEntry(item_id=None, kind="filler", state="full", reason=reason, tokens=tokens))
+    return entries
+
+
+def _head(view: View, counter: Counter) -> Iterator[ManifestEntry]:
+    sources = view.window.setting_entries
+    for damaged_id in {entry.item.id for entry in sources.values() if not isinstance(entry.item, SettingsItem)}:
+        yield ManifestEntry(item_id=damaged_id, kind="settings", state="omitted", reason=DAMAGED_REASON, tokens=0)
+    for kind, source, tokens in (
+        ("instructions", sources.get("instructions") or sources.get("developer_instructions"), costs.instructions_cost),
+        ("tools", sources.get("tools"), costs.tools_cost),
+    ):
+        if cost := tokens(view.prompt, counter):
+            yield ManifestEntry(item_id=source.item.id if source else None, kind=kind, state="full", tokens=cost)
+
+
+def _summarised(view: View) -> Iterator[ManifestEntry]:
+    first_kept, compaction = view.window.entries[0], view.window.compaction
+    if compaction and first_kept.depth:
+        yield ManifestEntry(
+            item_id=view.window.root_id,
+            last_item_id=first_kept.item.parent_id,
+            count=first_kept.depth,
+            kind="range",
+            state="summarised",
+            reason=f"behind the cut of compaction {compaction.item.id}; its settings and pins still apply",
+            tokens=0,
+        )
+
+
+def _entry(shown: Shown, counter: Counter) -> ManifestEntry:
+    item, reason = shown.entry.item, shown.reason or ("pinned" if shown.pinned else None)
+    state: Literal["full", "trimmed", "omitted", "placeholder"] = "full"
+    if shown.omitted:
+        state = "omitted"
+    elif isinstance(item, CallItem) and item.status == "inProgress":
+        state, reason = "placeholder", "the call is still open"
+    elif shown.replacement is not None or shown.reason:
+        state = "trimmed"
+    return ManifestEntry(
+        item_id=item.id, kind=item.type, state=state, reason=reason, tokens=costs.cost_of(shown, counter)
+    )

@@ -1,0 +1,90 @@
+"""The prompt that a window stands for. It is a pure function of the path: it neither counts nor reads files."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+
+from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, CustomItem, Item, SettingsItem, StepItem
+from threadtree.server.context.edits import Edits
+from threadtree.server.context.entry import DAMAGED, Entry
+from threadtree.server.context.prompt import Prompt, Shown, Step
+from threadtree.server.context.window import Window
+
+DAMAGED_REASON = "its stored row is damaged"
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    window: Window
+    prompt: Prompt
+    """Its steps are `pinned`, then `summary`, then `live`."""
+    pinned: list[Step]
+    """The pinned steps from behind the cut."""
+    summary: Shown | None
+    live: list[Step]
+
+
+def view_of(window: Window, model: str | None = None) -> View:
+    edits = Edits([*window.behind, *window.entries], cut_depth=window.entries[0].depth)
+    pinned = _steps((entry for entry in window.behind if entry.step_depth in edits.pinned_steps), edits)
+    live = _steps(window.entries, edits)
+    summary = Shown(window.compaction) if window.compaction else None
+    settings = window.settings
+    prompt = Prompt(
+        instructions=settings.instructions or "",
+        developer_instructions=settings.developer_instructions or "",
+        tools=settings.tools or [],
+        model=model or _latest_model(window),
+        steps=[*pinned, *([[summary]] if summary else []), *live],
+    )
+    if changed := {depth for depths in edits.changed_prefixes() for depth in _within(depths, window)}:
+        for shown in prompt.shown():
+            shown.prefix_changed = shown.entry.depth in changed
+    for step in pinned:
+        for shown in step:
+            shown.prefix_changed = True
+    return View(window, prompt, pinned, summary, live)
+
+
+def branch_steps(entries: list[Entry]) -> list[Step]:
+    """A stretch of a path as the model saw it, its compactions aside."""
+    return _steps(entries, Edits(entries, cut_depth=0))
+
+
+def is_visible(item: Item) -> bool:
+    """Whether it has a place of its own among the messages."""
+    if isinstance(item, CustomItem):
+        return bool(item.text or item.step_id or item.custom_type == DAMAGED)
+    return not isinstance(item, (SettingsItem, ContextEditItem, ContextCompactionItem))
+
+
+def _within(depths: range, window: Window) -> range:
+    return range(max(depths.start, window.entries[0].depth), depths.stop)
+
+
+def _steps(entries: Iterable[Entry], edits: Edits) -> list[Step]:
+    visible = (entry for entry in entries if is_visible(entry.item))
+    return [[_shown(entry, edits) for entry in step] for _, step in groupby(visible, lambda entry: entry.step_depth)]
+
+
+def _shown(entry: Entry, edits: Edits) -> Shown:
+    item, shown = entry.item, Shown(entry, pinned=entry.step_depth in edits.pinned_steps)
+    look = edits.looks.get(item.id)
+    if isinstance(item, CustomItem) and item.custom_type == DAMAGED:
+        shown.omit(DAMAGED_REASON)
+    elif look and look.excluded:
+        shown.omit("excluded by an edit")
+    elif look and look.replacement is not None:
+        shown.replacement, shown.reason = look.replacement, edits.reasons[item.id] or "trimmed by an edit"
+    return shown
+
+
+def _latest_model(window: Window) -> str | None:
+    """Whichever came last: the model that the thread was set to, or the one that replied."""
+    set_at = window.setting_entries["model"].depth if "model" in window.setting_entries else -1
+    for entry in reversed(window.entries):
+        if entry.depth < set_at:
+            break
+        if isinstance(entry.item, StepItem) and entry.item.model:
+            return entry.item.model
+    return window.settings.model

@@ -1,0 +1,65 @@
+"""The part of a path that can still matter to the model. Its size follows the live context, not the history."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, Item, SettingsItem
+from threadtree.server.context.entry import Entry
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    settings: SettingsItem
+    """The newest value of each setting."""
+    setting_entries: dict[str, Entry]
+    """Where each was set."""
+    root_id: str
+    compaction: Entry | None
+    """The one in force."""
+    behind: list[Entry]
+    """From behind the cut, in order: every edit but the trims, and every step that was ever pinned."""
+    entries: list[Entry]
+    """Everything from the cut to the leaf. It is never empty."""
+
+    @property
+    def leaf(self) -> Entry:
+        return self.entries[-1]
+
+    def extended(self, item: Item) -> "Window":
+        """The window as it would be with an edit or a compaction appended."""
+        depth = self.leaf.depth + 1
+        added = Entry(item.model_copy(update={"parent_id": self.leaf.item.id}), depth, depth)
+        entries = [*self.entries, added]
+        if not isinstance(item, ContextCompactionItem):
+            return replace(self, entries=entries)
+        kept = item.first_kept_item_id or item.id
+        cut = next(index for index, entry in enumerate(entries) if entry.item.id == kept)
+        pinned_ids = pin_targets([*self.behind, *entries])
+        pinned = {entry.step_depth for entry in entries[:cut] if entry.item.id in pinned_ids}
+        carried = [entry for entry in entries[:cut] if entry.step_depth in pinned or _acts_from_behind(entry.item)]
+        return replace(self, compaction=added, behind=[*self.behind, *carried], entries=entries[cut:])
+
+
+def settings_from(entries: dict[str, Entry]) -> SettingsItem:
+    """A damaged row sets nothing; the manifest names it."""
+    values = {name: getattr(e.item, name) for name, e in entries.items() if isinstance(e.item, SettingsItem)}
+    return SettingsItem().model_copy(update=values)
+
+
+def pin_targets(entries: Iterable[Entry]) -> set[str]:
+    edits = (entry.item for entry in entries if isinstance(entry.item, ContextEditItem))
+    return {target for edit in edits if edit.action == "pin" for target in edit.target_ids}
+
+
+def excluded_ids(entries: Iterable[Entry]) -> set[str]:
+    excluded: set[str] = set()
+    for entry in entries:
+        if isinstance(entry.item, ContextEditItem) and entry.item.action == "exclude":
+            excluded.update(entry.item.target_ids)
+        elif isinstance(entry.item, ContextEditItem) and entry.item.action == "include":
+            excluded.difference_update(entry.item.target_ids)
+    return excluded
+
+
+def _acts_from_behind(item: Item) -> bool:
+    return isinstance(item, ContextEditItem) and item.action != "trim"

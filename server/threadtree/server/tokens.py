@@ -1,0 +1,95 @@
+"""Token counters: tiktoken where its vocabulary is at hand, and an estimate until then."""
+
+import hashlib
+import logging
+import math
+import os
+import string
+import tempfile
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+
+_ENCODING = "o200k_base"
+_VOCABULARY_URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
+_VOCABULARY_SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
+_SLICE_CHARS = 16_384
+"""tiktoken panics on a very long run of one character. Slices avoid that, and overcount by well under 0.1%."""
+
+
+@dataclass(frozen=True, slots=True)
+class Counter:
+    name: str
+    count: Callable[[str], int]
+
+
+def _class_of(byte: int) -> int:
+    groups = {"a": string.ascii_lowercase, "A": string.ascii_uppercase, "0": string.digits, " ": " "}
+    return ord(next((name for name, members in groups.items() if chr(byte) in members), "." if byte < 128 else "u"))
+
+
+_CLASSES = bytes(map(_class_of, range(256)))
+_WEIGHTS = {b"a": 0.17, b"A": 0.45, b"0": 0.4, b" ": 0.1, b".": 0.7, b"u": 0.45, b" a": 0.4, b".a": 0.2, b" 0": 1.6}
+_WEIGHTS |= dict.fromkeys((b"aA", b"a0", b"0a", b"A0", b"0A"), 1.1)
+
+
+def _estimate(text: str) -> int:
+    """Weighs bytes by class, and adds for changes of class, which is what makes hashes and base64 dear."""
+    classes = text.encode().translate(_CLASSES)
+    return math.ceil(sum(weight * classes.count(pattern) for pattern, weight in _WEIGHTS.items()))
+
+
+ESTIMATE = Counter("estimate", _estimate)
+
+
+class Counters:
+    """Gives the best counter that can be had without waiting on the network."""
+
+    def __init__(self, *, offline: bool) -> None:
+        self._offline = offline
+        self._best = ESTIMATE
+        self._asked = False
+        self._lock = anyio.Lock(fast_acquire=True)
+
+    async def best(self) -> Counter:
+        async with self._lock:
+            if not self._asked:
+                await anyio.to_thread.run_sync(self._begin_loading)
+                self._asked = True
+        return self._best
+
+    def _begin_loading(self) -> None:
+        if _vocabulary_is_cached():
+            self._load()
+        elif not self._offline:
+            # tiktoken's download has no time limit, so nothing may wait for it, not even the process's exit.
+            threading.Thread(target=self._load, daemon=True).start()
+
+    def _load(self) -> None:
+        import tiktoken
+
+        try:
+            encode = tiktoken.get_encoding(_ENCODING).encode_ordinary
+        except (OSError, ValueError):
+            logging.getLogger(__name__).warning(
+                "tiktoken's vocabulary could not be fetched; token counts are estimates"
+            )
+            return
+
+        def count(text: str) -> int:
+            return sum(len(encode(text[at : at + _SLICE_CHARS])) for at in range(0, len(text), _SLICE_CHARS))
+
+        self._best = Counter(_ENCODING, count)
+
+
+def _vocabulary_is_cached() -> bool:
+    """Looks where tiktoken does. The hash matters: tiktoken downloads again over a damaged file."""
+    default = os.environ.get("DATA_GYM_CACHE_DIR", str(Path(tempfile.gettempdir(), "data-gym-cache")))
+    file = Path(os.environ.get("TIKTOKEN_CACHE_DIR", default), hashlib.sha1(_VOCABULARY_URL.encode()).hexdigest())
+    try:
+        return hashlib.sha256(file.read_bytes()).hexdigest() == _VOCABULARY_SHA256
+    except OSError:
+        return False
