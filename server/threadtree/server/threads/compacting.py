@@ -1,0 +1,54 @@
+"""A compaction that a client asks for, and its undoing."""
+
+from threadtree.protocol.calls.context import (
+    ThreadCompactParams,
+    ThreadCompactResponse,
+    ThreadCompactUndoParams,
+    ThreadCompactUndoResponse,
+)
+from threadtree.protocol.items import ContextEditItem
+from threadtree.server.errors import Refusal
+from threadtree.server.store import segments
+from threadtree.server.threads import places, summaries
+from threadtree.server.threads.caller import Caller
+from threadtree.server.threads.conversation import Conversation
+from threadtree.server.threads.core import check_unmoved
+from threadtree.server.threads.fitting import Fitter
+from threadtree.server.threads.writer import Writer
+
+
+async def compact(caller: Caller, params: ThreadCompactParams) -> ThreadCompactResponse:
+    core, summary, kept_depth = caller.core, summaries.supplied(params.summary), None
+    async with core.previewing(params, ThreadCompactResponse) as (tx, row, first_result):
+        if first_result:
+            return first_result
+        window = await core.windows.read(tx, row)
+        if kept_id := params.first_kept_item_id:
+            path = await segments.path_to(tx, row.tree_id, row.leaf)
+            kept_depth = (await places.positions_on(tx, row, path, [kept_id]))[kept_id].depth
+            if kept_depth < window.entries[0].depth:
+                message = f"item {kept_id} is behind the compaction in force; undo that first, or keep a later item"
+                raise Refusal("conflict", message, item_ids=[kept_id])
+    fitter = Fitter(core, await core.counters.best())
+    planner = await fitter.planner(window)
+    cut = planner.requested_cut(kept_depth, latest=row.open_depth)
+    if not cut.replaced_tokens:
+        raise Refusal("conflict", "there is nothing before the cut to compact", thread_id=row.id)
+    item = await fitter.compaction(window, planner, cut, summary)
+
+    async def work(writer: Writer) -> ThreadCompactResponse:
+        check_unmoved(writer.thread, row.leaf_id)
+        return ThreadCompactResponse(item=await Conversation(writer).add(item), revision=writer.revision)
+
+    return await core.commit(params, ThreadCompactResponse, work)
+
+
+async def undo(caller: Caller, params: ThreadCompactUndoParams) -> ThreadCompactUndoResponse:
+    async def work(writer: Writer) -> ThreadCompactUndoResponse:
+        compaction = (await caller.core.windows.read(writer.tx, writer.thread)).compaction
+        if compaction is None:
+            raise Refusal("conflict", "no compaction is in force on this thread", thread_id=params.thread_id)
+        item = await Conversation(writer).add(ContextEditItem(action="exclude", target_ids=[compaction.item.id]))
+        return ThreadCompactUndoResponse(item=item, revision=writer.revision)
+
+    return await caller.core.commit(params, ThreadCompactUndoResponse, work)

@@ -1,0 +1,95 @@
+"""A thread's context as a request: as it stands, or made to fit first."""
+
+from typing import Any
+
+import anyio
+
+from threadtree.protocol.base import ApiFormat, Sent
+from threadtree.protocol.calls.context import (
+    ThreadContextPrepareParams,
+    ThreadContextPrepareResponse,
+    ThreadContextReadParams,
+    ThreadContextReadResponse,
+)
+from threadtree.protocol.items import CallItem, Item
+from threadtree.server import providers
+from threadtree.server.context import costs
+from threadtree.server.context.manifest import manifest_of
+from threadtree.server.context.window import Window
+from threadtree.server.errors import Refusal, invalid
+from threadtree.server.threads import places
+from threadtree.server.threads.caller import Caller
+from threadtree.server.threads.conversation import Conversation
+from threadtree.server.threads.core import Core, check_unmoved
+from threadtree.server.threads.fitting import Fitter
+from threadtree.server.threads.writer import Writer, is_open
+
+
+class _Prepared(Sent):
+    """What a receipt keeps of `prepare`. The request itself follows from the leaf, and may be huge."""
+
+    leaf_id: str
+    item_ids: list[str]
+    revision: int
+
+
+async def read(caller: Caller, params: ThreadContextReadParams) -> ThreadContextReadResponse:
+    core = caller.core
+    window, revision = await _window_at(core, params.thread_id, params.item_id)
+    fitter = Fitter(core, await core.counters.best(), params.format, params.model)
+    fields = await anyio.to_thread.run_sync(_rendered, fitter, window, params.format, False)
+    return ThreadContextReadResponse(**fields, revision=revision)
+
+
+async def prepare(caller: Caller, params: ThreadContextPrepareParams) -> ThreadContextPrepareResponse:
+    core = caller.core
+    fitter = Fitter(core, await core.counters.best(), params.format, params.model, params.max_output_tokens or 0)
+    async with core.previewing(params, _Prepared) as (tx, row, prepared):
+        window = await core.windows.read(tx, row)
+    if prepared:
+        window, _ = await _window_at(core, row.id, prepared.leaf_id)
+    else:
+        _check_ready(fitter, window, params)
+        window, decisions = await fitter.fit(window, overflowed=bool(params.overflowed))
+        prepared = _Prepared(leaf_id=row.leaf_id, item_ids=[], revision=row.revision)
+        if decisions:
+            prepared = await core.commit(params, _Prepared, lambda writer: _store(writer, row.leaf_id, decisions))
+    fields = await anyio.to_thread.run_sync(_rendered, fitter, window, params.format, True)
+    return ThreadContextPrepareResponse(**fields, item_ids=prepared.item_ids, revision=prepared.revision)
+
+
+def _check_ready(fitter: Fitter, window: Window, params: ThreadContextPrepareParams) -> None:
+    if waiting := [e.item.id for e in window.entries if isinstance(e.item, CallItem) and is_open(e.item)]:
+        message = f"tool calls are still open; append their results, or a new message: {', '.join(waiting)}"
+        raise Refusal("conflict", message, thread_id=params.thread_id, item_ids=waiting)
+    policy, size = fitter.core.limits_of(window.settings)
+    if policy.auto_compact and fitter.max_output >= size:
+        raise invalid(f"maxOutputTokens leaves no room for a request in a window of {size} tokens")
+
+
+async def _store(writer: Writer, leaf_id: str, decisions: list[Item]) -> _Prepared:
+    check_unmoved(writer.thread, leaf_id)
+    conversation = Conversation(writer)
+    for item in decisions:
+        await conversation.add(item)
+    return _Prepared(leaf_id=writer.thread.leaf_id, item_ids=conversation.made, revision=writer.revision)
+
+
+async def _window_at(core: Core, thread_id: str, item_id: str | None) -> tuple[Window, int]:
+    async with core.reading(thread_id) as (tx, row):
+        at = await places.step_end(tx, row.tree_id, await places.position_of(tx, row, item_id)) if item_id else None
+        return await core.windows.read(tx, row, at), row.revision
+
+
+def _rendered(fitter: Fitter, window: Window, format: ApiFormat, for_sending: bool) -> dict[str, Any]:
+    """The fields of `ContextResponse`, but for the revision."""
+    view = fitter.view(window)
+    rendered = providers.render(format, view.prompt, for_sending=for_sending)
+    size = costs.size_of(view.prompt, fitter.counter)
+    return {
+        "request": rendered.request,
+        "tokens": size.tokens,
+        "counter": size.counter,
+        "context_window": fitter.core.limits_of(window.settings)[1],
+        "manifest": manifest_of(view, rendered.fillers, fitter.counter),
+    }

@@ -1,0 +1,147 @@
+"""The two stores and the way into them: every read and write of a thread begins here."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import aclosing, asynccontextmanager
+from typing import TypeVar
+
+import anyio
+from anyio.abc import TaskGroup
+
+from threadtree.protocol.base import Model, WriteParams
+from threadtree.protocol.items import SettingsItem
+from threadtree.protocol.policy import Policy
+from threadtree.protocol.threads import Thread, Turn
+from threadtree.server.config import Config
+from threadtree.server.context import presets
+from threadtree.server.errors import Refusal
+from threadtree.server.store import threads
+from threadtree.server.store.database import Database
+from threadtree.server.store.erase import erase_thread
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.store.transaction import Tx
+from threadtree.server.threads.describe import thread_of
+from threadtree.server.threads.hub import Hub
+from threadtree.server.threads.receipts import Receipts
+from threadtree.server.threads.windows import Windows
+from threadtree.server.threads.writer import Writer
+from threadtree.server.tokens import Counters
+
+R = TypeVar("R", bound=Model)
+
+
+class Core:
+    """Where both stores are held at once, memory is always taken first."""
+
+    def __init__(self, config: Config, tasks: TaskGroup) -> None:
+        self.config, self.tasks = config, tasks
+        self.default_policy = presets.preset(config.policy)
+        self.disk, self.memory = Database(config.db.expanduser().absolute()), Database(None)
+        self.ephemeral_ids: set[str] = set()
+        self.hub = Hub(tasks, config.grace_seconds, self._unload)
+        self.windows = Windows()
+        self.counters = Counters(offline=config.offline)
+
+    def store_of(self, thread_id: str) -> Database:
+        return self.memory if thread_id in self.ephemeral_ids else self.disk
+
+    def limits_of(self, settings: SettingsItem) -> tuple[Policy, int]:
+        """The policy and the window in force."""
+        return settings.policy or self.default_policy, settings.context_window or self.config.context_window
+
+    def describe(self, row: ThreadRow, turns: Sequence[Turn] = ()) -> Thread:
+        return thread_of(row, self.store_of(row.id).path, self.hub.status_of(row.id), turns)
+
+    @asynccontextmanager
+    async def transaction(self, thread_id: str, *, write: bool) -> AsyncIterator[Tx]:
+        while True:
+            store = self.store_of(thread_id)
+            async with store.write() if write else store.read() as tx:
+                # The thread may have been persisted while this waited its turn.
+                if store is self.store_of(thread_id):
+                    yield tx
+                    return
+
+    @asynccontextmanager
+    async def reading(self, thread_id: str) -> AsyncIterator[tuple[Tx, ThreadRow]]:
+        async with self.transaction(thread_id, write=False) as tx:
+            yield tx, await load(tx, thread_id)
+
+    @asynccontextmanager
+    async def previewing(
+        self, params: WriteParams, result_type: type[R]
+    ) -> AsyncIterator[tuple[Tx, ThreadRow, R | None]]:
+        """Reads for a write that needs slow work first. The last member is the result, if this is a repeat."""
+        async with self.reading(params.thread_id) as (tx, row):
+            if not (first_result := await Receipts(params, result_type).recall(tx)):
+                check_writable(row, params.expected_revision)
+            yield tx, row, first_result
+
+    @asynccontextmanager
+    async def writing(self, thread_id: str) -> AsyncIterator[Writer]:
+        async with self.transaction(thread_id, write=True) as tx:
+            writer = await Writer.resume(tx, await load(tx, thread_id))
+            yield writer
+            await self.finish(writer)
+
+    async def finish(self, writer: Writer) -> None:
+        notices = await writer.finish()
+        writer.tx.after_commit.append(lambda: self.hub.publish(writer.thread.id, notices))
+
+    async def commit(
+        self,
+        params: WriteParams,
+        result_type: type[R],
+        work: Callable[[Writer], Awaitable[R]],
+        *,
+        even_if_archived: bool = False,
+    ) -> R:
+        """Does a client's write, all or nothing, honouring its `requestKey` and `expectedRevision`."""
+        receipts = Receipts(params, result_type)
+        async with self.writing(params.thread_id) as writer:
+            if first_result := await receipts.recall(writer.tx):
+                return first_result
+            check_writable(writer.thread, params.expected_revision, even_if_archived=even_if_archived)
+            result = await work(writer)
+            await receipts.keep(writer.tx, writer.thread, result)
+            return result
+
+    async def _unload(self, thread_id: str) -> None:
+        self.windows.forget(thread_id)
+        if thread_id in self.ephemeral_ids:
+            async with self.memory.write() as tx:
+                if thread_id not in self.hub.loaded and (row := await threads.get(tx, thread_id)):
+                    await erase_thread(tx, row)
+                    self.ephemeral_ids.discard(thread_id)
+
+
+@asynccontextmanager
+async def open_core(config: Config) -> AsyncIterator[Core]:
+    presets.preset(config.policy)  # Refused here, it is not wrapped in the task group's exception group.
+    async with anyio.create_task_group() as tasks:
+        core = Core(config, tasks)
+        async with aclosing(core.disk), aclosing(core.memory):
+            yield core
+            tasks.cancel_scope.cancel()
+
+
+async def load(tx: Tx, thread_id: str) -> ThreadRow:
+    if row := await threads.get(tx, thread_id):
+        return row
+    # Codex's clients recognise this error by either phrase.
+    message = f"thread not found: {thread_id} (no rollout found for thread id {thread_id})"
+    raise Refusal("threadNotFound", message, thread_id=thread_id)
+
+
+def check_writable(thread: ThreadRow, expected_revision: int | None, *, even_if_archived: bool = False) -> None:
+    if thread.archived and not even_if_archived:
+        raise Refusal("archived", f"session {thread.id} is archived. Call thread/unarchive first.", thread_id=thread.id)
+    if expected_revision not in (None, thread.revision):
+        message = f"expected revision {expected_revision}, but the thread is at {thread.revision}"
+        raise Refusal("conflict", message, thread_id=thread.id, revision=thread.revision)
+
+
+def check_unmoved(thread: ThreadRow, leaf_id: str) -> None:
+    """Summaries are made without a lock, so what they were made from must be checked again."""
+    if thread.leaf_id != leaf_id:
+        message = "the thread changed while the summary was being made; nothing was written, so try again"
+        raise Refusal("conflict", message, thread_id=thread.id, revision=thread.revision)

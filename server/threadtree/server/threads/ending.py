@@ -1,0 +1,65 @@
+"""Taking a thread out of its store: for good, or from memory to disk."""
+
+from threadtree.protocol import methods
+from threadtree.protocol.calls.threads import (
+    ThreadDeleteParams,
+    ThreadDeleteResponse,
+    ThreadPersistParams,
+    ThreadPersistResponse,
+)
+from threadtree.protocol.notifications import ThreadDeletedNotification
+from threadtree.server.errors import Refusal
+from threadtree.server.store import graft
+from threadtree.server.store.erase import erase_thread
+from threadtree.server.threads.caller import Caller
+from threadtree.server.threads.core import check_writable, load
+from threadtree.server.threads.describe import thread_of
+from threadtree.server.threads.events import Did, notice
+from threadtree.server.threads.receipts import Receipts
+from threadtree.server.threads.writer import Writer
+
+
+async def delete(caller: Caller, params: ThreadDeleteParams) -> ThreadDeleteResponse:
+    core, thread_id, receipts = caller.core, params.thread_id, Receipts(params, ThreadDeleteResponse)
+    if params.request_key and thread_id not in core.ephemeral_ids:
+        async with core.memory.read() as tx:
+            if first_result := await receipts.recall(tx):
+                return first_result
+    async with core.transaction(thread_id, write=True) as tx:
+        if first_result := await receipts.recall(tx):
+            return first_result
+        store, row = core.store_of(thread_id), await load(tx, thread_id)
+        check_writable(row, params.expected_revision, even_if_archived=True)
+        erased = await erase_thread(tx, row)
+        result = ThreadDeleteResponse(
+            freed_items=erased.freed, kept_items=erased.kept, kept_by_thread_ids=erased.kept_by
+        )
+        await receipts.keep(tx, row, result)
+    core.ephemeral_ids.discard(thread_id)
+    core.windows.forget(thread_id)
+    core.hub.forget(thread_id)
+    await store.purge_log()
+    core.hub.broadcast(notice(methods.THREAD_DELETED, ThreadDeletedNotification(thread_id=thread_id)))
+    return result
+
+
+async def persist(caller: Caller, params: ThreadPersistParams) -> ThreadPersistResponse:
+    core, thread_id, receipts = caller.core, params.thread_id, Receipts(params, ThreadPersistResponse)
+    async with core.memory.write() as memory:
+        async with core.disk.write() as disk:
+            if thread_id not in core.ephemeral_ids:
+                await load(disk, thread_id)
+                if first_result := await receipts.recall(disk):
+                    return first_result
+                raise Refusal("conflict", f"thread {thread_id} is already stored", thread_id=thread_id)
+            row = await load(memory, thread_id)
+            check_writable(row, params.expected_revision, even_if_archived=True)
+            writer = await Writer.resume(disk, await graft.copy_thread(memory, disk, row))
+            writer.record(Did.PERSIST)
+            disk.after_commit.append(lambda: core.ephemeral_ids.discard(thread_id))
+            await core.finish(writer)
+            thread = thread_of(writer.thread, core.disk.path, core.hub.status_of(thread_id))
+            result = ThreadPersistResponse(thread=thread, revision=thread.revision)
+            await receipts.keep(disk, writer.thread, result)
+        await erase_thread(memory, row)
+    return result

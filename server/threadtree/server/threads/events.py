@@ -1,0 +1,90 @@
+"""What a commit did, as the journal keeps it, and the notifications that tell of it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from threadtree.protocol import methods
+from threadtree.protocol import notifications as told
+from threadtree.protocol.base import Model
+from threadtree.protocol.methods import Notification
+from threadtree.server.context.entry import Entry
+from threadtree.server.store.journal import Event
+from threadtree.server.store.turns import TurnRow
+from threadtree.server.threads.describe import turn_of
+
+P = TypeVar("P", bound=Model)
+
+
+class Did(StrEnum):
+    """The first member of an event. The values are stored."""
+
+    ADD_ITEM = "item"
+    OPEN_ITEM = "itemOpened"
+    SETTLE_ITEM = "itemSettled"
+    START_TURN = "turnStarted"
+    END_TURN = "turnEnded"
+    MOVE = "moved"
+    LABEL = "labelled"
+    NAME = "named"
+    ARCHIVE = "archived"
+    UNARCHIVE = "unarchived"
+    PERSIST = "persisted"
+    CONFIGURE = "configured"
+
+
+@dataclass(slots=True)
+class Notice:
+    method: str
+    params: Model
+    to_everyone: bool = False
+    line: bytes | None = None
+    """Its wire form, made by the first connection that sends it."""
+
+
+def notice(notification: Notification[P], params: P, *, to_everyone: bool = False) -> Notice:
+    return Notice(notification.name, params, to_everyone)
+
+
+def notices_of(
+    thread_id: str, revision: int, events: list[Event], entries: Mapping[str, Entry], turns: Mapping[str, TurnRow]
+) -> Iterator[Notice]:
+    commit: dict[str, Any] = {"thread_id": thread_id, "revision": revision}
+    for kind, *details in events:
+        match Did(kind), details:
+            case (Did.ADD_ITEM | Did.OPEN_ITEM | Did.SETTLE_ITEM) as did, [item_id]:
+                yield from _item_notices(commit, did, entries[item_id])
+            case Did.START_TURN, [turn_id]:
+                turn = turn_of(turns[turn_id], "inProgress")
+                yield notice(methods.TURN_STARTED, told.TurnStartedNotification(**commit, turn=turn))
+            case Did.END_TURN, [turn_id, answer_id]:
+                row, answer = turns[turn_id], [entries[answer_id].item] if answer_id else []
+                turn = turn_of(row, row.status, answer, "summary" if answer else "notLoaded")
+                yield notice(methods.TURN_COMPLETED, told.TurnCompletedNotification(**commit, turn=turn))
+            case Did.MOVE, [leaf, left, reason]:
+                moved = told.ThreadTreeChangedNotification(**commit, leaf_id=leaf, previous_leaf_id=left, reason=reason)
+                yield notice(methods.THREAD_TREE_CHANGED, moved)
+                if reason == "revert":
+                    yield notice(methods.THREAD_REVERTED, told.ThreadRevertedNotification(**commit))
+            case Did.LABEL, [item_id, label]:
+                labelled = told.ItemLabelUpdatedNotification(**commit, item_id=item_id, label=label)
+                yield notice(methods.ITEM_LABEL_UPDATED, labelled)
+            case Did.NAME, [name]:
+                named = told.ThreadNameUpdatedNotification(**commit, thread_name=name)
+                yield notice(methods.THREAD_NAME_UPDATED, named, to_everyone=True)
+            case Did.ARCHIVE, _:
+                yield notice(methods.THREAD_ARCHIVED, told.ThreadArchivedNotification(**commit), to_everyone=True)
+            case Did.UNARCHIVE, _:
+                yield notice(methods.THREAD_UNARCHIVED, told.ThreadUnarchivedNotification(**commit), to_everyone=True)
+            case Did.PERSIST, _:
+                yield notice(methods.THREAD_PERSISTED, told.ThreadPersistedNotification(**commit), to_everyone=True)
+
+
+def _item_notices(commit: dict[str, Any], did: Did, entry: Entry) -> Iterator[Notice]:
+    about = {**commit, "turn_id": entry.item.turn_id, "item": entry.item}
+    if did is not Did.SETTLE_ITEM:
+        yield notice(methods.ITEM_STARTED, told.ItemStartedNotification(**about, started_at_ms=entry.started_at_ms))
+    if did is not Did.OPEN_ITEM:
+        at = entry.completed_at_ms or entry.started_at_ms
+        yield notice(methods.ITEM_COMPLETED, told.ItemCompletedNotification(**about, completed_at_ms=at))

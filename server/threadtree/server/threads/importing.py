@@ -1,0 +1,159 @@
+"""Replays a transcript through the code that live appends use, so that an import obeys the same invariants."""
+
+import hashlib
+import uuid
+from pathlib import Path
+from typing import BinaryIO, assert_never
+
+import anyio
+
+from threadtree.protocol import limits
+from threadtree.protocol.calls.threads import ThreadImportParams, ThreadImportResponse
+from threadtree.protocol.items import SettingsItem
+from threadtree.server.context.entry import Arrival
+from threadtree.server.errors import Refusal
+from threadtree.server.ids import now_us
+from threadtree.server.store import items, landmarks, threads
+from threadtree.server.store.segments import Position
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.threads import opening, places
+from threadtree.server.threads.caller import Caller
+from threadtree.server.threads.conversation import Conversation
+from threadtree.server.threads.core import Core
+from threadtree.server.threads.events import Did
+from threadtree.server.threads.writer import Writer
+from threadtree.server.transcripts import pi
+from threadtree.server.transcripts.transcript import CallResult, Change, CutShort, Label, Node, Rename, Transcript
+
+_BATCH_BYTES = 4 * limits.MIB
+"""A batch is one commit. Other writers get their turn between batches, and a second run finishes a cut one."""
+
+
+async def import_file(caller: Caller, params: ThreadImportParams) -> ThreadImportResponse:
+    caller.step_aside()
+    try:
+        with await anyio.to_thread.run_sync(_open, params.path) as file:
+            replay = _Replay(caller.core, await anyio.to_thread.run_sync(pi.read, file))
+            return await replay.run()
+    except OSError as error:
+        raise Refusal("importFailed", f"cannot read {params.path}: {error.strerror}") from error
+
+
+def _open(name: str) -> BinaryIO:
+    if not (path := Path(name).expanduser()).is_file():
+        raise Refusal("importFailed", f"there is no file at {name[:1000]}")
+    return path.open("rb")
+
+
+class _Replay:
+    def __init__(self, core: Core, transcript: Transcript) -> None:
+        self._core, self._transcript = core, transcript
+        self._namespace = uuid.UUID(transcript.thread_id)
+        self._tree_id = int.from_bytes(hashlib.sha256(self._namespace.bytes).digest()[:8]) >> 1
+        self._root_id = self._derived("opening settings")
+        self._file_ids = {self._root_id}
+        self._added = 0
+        self._is_new = self._has_grown = False
+        self._own_leaf: Position | None = None
+        """Where the thread's user had taken it, if beyond the file."""
+
+    async def run(self) -> ThreadImportResponse:
+        core, transcript = self._core, self._transcript
+        while True:
+            batch = await anyio.to_thread.run_sync(self._next_batch)
+            async with core.disk.write() as tx:
+                row = await threads.get(tx, transcript.thread_id)
+                writer = await Writer.resume(tx, row) if row else await self._begin(Writer(tx, self._new_row()))
+                writer.name_turn = lambda first_item_id: self._derived(f"turn {first_item_id}")
+                await self._replay(writer, batch)
+                if not batch and self._own_leaf:
+                    transcript.warnings.append("the thread had gone on without the file, so the new items are a branch")
+                    Conversation(writer).interrupt()
+                    await writer.move_to(self._own_leaf, "import")
+                await core.finish(writer)
+            if not batch:
+                break
+        if self._is_new:
+            opening.announce(core, writer.thread, core.disk, "import")
+        thread = core.describe(writer.thread)
+        return ThreadImportResponse(threads=[thread], warnings=transcript.warnings, added_items=self._added)
+
+    def _derived(self, name: str) -> str:
+        return str(uuid.uuid5(self._namespace, name))
+
+    def _next_batch(self) -> list[Node]:
+        batch, size = [], 0
+        while size < _BATCH_BYTES and (node := next(self._transcript.nodes, None)):
+            batch.append(node)
+            size += node.size
+        return batch
+
+    def _new_row(self) -> ThreadRow:
+        source = self._transcript
+        created = source.created_at_ms * 1_000 or now_us()
+        return ThreadRow(
+            id=source.thread_id, tree_id=self._tree_id, cwd=source.cwd, created_at_us=created, updated_at_us=created
+        )
+
+    async def _begin(self, writer: Writer) -> Writer:
+        """The tree can outlive its thread, through a fork."""
+        self._is_new = True
+        if root := (await items.positions_of(writer.tx, self._tree_id, [self._root_id])).get(self._root_id):
+            await writer.stand_at(root)
+            writer.record(Did.CONFIGURE)
+        else:
+            settings = SettingsItem(id=self._root_id, policy=self._core.default_policy)
+            await writer.add(settings, at_ms=self._transcript.created_at_ms)
+        return writer
+
+    async def _replay(self, writer: Writer, batch: list[Node]) -> None:
+        ids = [change.item.id for node in batch for change in node.changes if isinstance(change, Arrival)]
+        stored = set(await items.positions_of(writer.tx, self._tree_id, ids))
+        conversation, end_id = Conversation(writer), None
+        for node in batch:
+            own_ids = [change.item.id for change in node.changes if isinstance(change, Arrival)]
+            self._file_ids.update(own_ids)
+            end_id = own_ids[-1] if own_ids else node.parent_id or self._root_id
+            if own_ids and own_ids[0] in stored:
+                continue
+            if own_ids:
+                await self._go_to(writer, conversation, node.parent_id or self._root_id)
+            for change in node.changes:
+                await self._apply(writer, conversation, change, is_new=bool(own_ids))
+            conversation.pause()
+        if end_id and (self._has_grown or self._is_new):
+            await self._go_to(writer, conversation, end_id)
+
+    async def _go_to(self, writer: Writer, conversation: Conversation, item_id: str) -> None:
+        thread = writer.thread
+        if not self._has_grown and thread.leaf_id not in self._file_ids:
+            self._own_leaf = thread.leaf
+        self._has_grown = True
+        if item_id != thread.leaf_id:
+            conversation.interrupt()
+            await writer.flush()
+            target = await places.position_of(writer.tx, thread, item_id)
+            await writer.move_to(await places.step_end(writer.tx, self._tree_id, target), "import")
+
+    async def _apply(self, writer: Writer, conversation: Conversation, change: Change, *, is_new: bool) -> None:
+        match change:
+            case Arrival():
+                await conversation.append(change)
+                self._added += 1
+            case CallResult():
+                # A call that is not open got this result from an earlier import.
+                for entry in conversation.open_calls():
+                    if entry.item.id == change.item_id:
+                        conversation.answer_call(entry, change.outcome)
+            case Label():
+                if self._has_grown or not await landmarks.label_of(writer.tx, self._tree_id, change.item_id):
+                    await landmarks.set_label(writer.tx, self._tree_id, change.item_id, change.label)
+            case Rename():
+                if (self._has_grown or self._is_new or not writer.thread.name) and change.name != writer.thread.name:
+                    writer.thread.name = change.name[: limits.NAME_CHARS]
+                    writer.record(Did.NAME, writer.thread.name)
+            case CutShort():
+                if is_new or self._has_grown:
+                    conversation.interrupt(change.error)
+            case _:
+                assert_never(change)

@@ -1,0 +1,150 @@
+"""Moving a thread's leaf, and telling one branch what happened on another."""
+
+from threadtree.protocol.calls.tree import (
+    ThreadBranchSummaryParams,
+    ThreadBranchSummaryResponse,
+    ThreadNavigateParams,
+    ThreadNavigateResponse,
+    ThreadRevertParams,
+    ThreadRevertResponse,
+)
+from threadtree.protocol.items import BranchSummaryItem
+from threadtree.protocol.notifications import MoveReason
+from threadtree.server.context.planning import branch_summary_tokens
+from threadtree.server.context.prompt import Step
+from threadtree.server.context.view import branch_steps
+from threadtree.server.errors import Refusal, invalid
+from threadtree.server.store import items, segments
+from threadtree.server.store.segments import Path, Position
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.store.transaction import Tx
+from threadtree.server.threads import history, places, summaries
+from threadtree.server.threads.caller import Caller
+from threadtree.server.threads.conversation import Conversation
+from threadtree.server.threads.core import check_unmoved
+from threadtree.server.threads.summaries import Material, Summary
+from threadtree.server.threads.writer import Writer
+
+
+async def navigate(caller: Caller, params: ThreadNavigateParams) -> ThreadNavigateResponse:
+    if bool(params.item_id) == bool(params.to_root):
+        raise invalid("give either itemId or toRoot: true")
+    core, summary, left_id = caller.core, summaries.supplied(params.summary), None
+    if params.summarize and not summary:
+        async with core.previewing(params, ThreadNavigateResponse) as (tx, row, first_result):
+            if first_result:
+                return first_result
+            path, left_id = await segments.path_to(tx, row.tree_id, row.leaf), row.leaf_id
+            target = await segments.path_to(tx, row.tree_id, await _target(tx, row, params))
+            steps = await _steps_after(tx, path, path.meets(target))
+        summary = await _summarise(caller, row, steps) if steps else None
+
+    async def work(writer: Writer) -> ThreadNavigateResponse:
+        from_id = writer.thread.leaf_id
+        check_unmoved(writer.thread, left_id or from_id)
+        conversation = await move(writer, await _target(writer.tx, writer.thread, params), "navigate")
+        item = await conversation.add(_item(summary, from_id)) if summary else None
+        return ThreadNavigateResponse(
+            leaf_id=writer.thread.leaf_id, item=item, aborted_item_ids=conversation.aborted, revision=writer.revision
+        )
+
+    return await core.commit(params, ThreadNavigateResponse, work)
+
+
+async def revert(caller: Caller, params: ThreadRevertParams) -> ThreadRevertResponse:
+    async def work(writer: Writer) -> ThreadRevertResponse:
+        path, row = await writer.path(), writer.thread
+        turn = await places.turn_on(writer.tx, row, path, params.before_turn_id)
+        conversation = await move(writer, path.at(turn.depth - 1), "revert")
+        await caller.core.finish(writer)
+        return ThreadRevertResponse(
+            thread=caller.core.describe(row),
+            aborted_item_ids=conversation.aborted,
+            revision=row.revision,
+            **history.cursors_at(row),
+        )
+
+    return await caller.core.commit(params, ThreadRevertResponse, work)
+
+
+async def move(writer: Writer, target: Position, reason: MoveReason) -> Conversation:
+    conversation = Conversation(writer)
+    if target != writer.thread.leaf:
+        conversation.interrupt()
+        await writer.move_to(target, reason)
+    return conversation
+
+
+async def branch_summary(caller: Caller, params: ThreadBranchSummaryParams) -> ThreadBranchSummaryResponse:
+    if bool(params.from_item_id) == bool(params.from_thread_id):
+        raise invalid("give either fromItemId or fromThreadId")
+    core, summary = caller.core, summaries.supplied(params.summary)
+    async with core.previewing(params, ThreadBranchSummaryResponse) as (tx, row, first_result):
+        if first_result:
+            return first_result
+        path = await segments.path_to(tx, row.tree_id, row.leaf)
+    async with core.reading(params.from_thread_id or row.id) as (tx, source):
+        if source.tree_id != row.tree_id:
+            raise invalid(f"thread {source.id} is in another tree, so it shares no history with this one")
+        from_id = params.from_item_id or source.leaf_id
+        end = await places.step_end(tx, row.tree_id, await places.position_of(tx, source, from_id))
+        other = await segments.path_to(tx, row.tree_id, end)
+    shared = await _shared_depth(caller, row, path, source, other)
+    if shared == other.depth:
+        raise Refusal("conflict", "that branch has nothing that this thread's path lacks", thread_id=row.id)
+    if not summary:
+        async with core.reading(source.id) as (tx, _):
+            steps = await _steps_after(tx, other, shared)
+        summary = await _summarise(caller, row, steps)
+
+    async def work(writer: Writer) -> ThreadBranchSummaryResponse:
+        if params.summary is None:
+            check_unmoved(writer.thread, row.leaf_id)
+        in_this_store = await items.positions_of(writer.tx, row.tree_id, [from_id])
+        item = await Conversation(writer).add(_item(summary, from_id if in_this_store else None))
+        return ThreadBranchSummaryResponse(item=item, revision=writer.revision)
+
+    return await core.commit(params, ThreadBranchSummaryResponse, work)
+
+
+async def _target(tx: Tx, thread: ThreadRow, params: ThreadNavigateParams) -> Position:
+    if params.item_id is None:
+        return await places.root_of(tx, await segments.path_to(tx, thread.tree_id, thread.leaf))
+    position = await places.position_of(tx, thread, params.item_id)
+    # The thread's own unsettled step will be aborted by the move, and is then as good a place as any.
+    in_own_step = position.segment == thread.leaf_segment and thread.open_depth is not None
+    return await (places.step_end if in_own_step else places.settled_at)(tx, thread.tree_id, position)
+
+
+async def _shared_depth(caller: Caller, thread: ThreadRow, path: Path, source: ThreadRow, other: Path) -> int:
+    core = caller.core
+    if core.store_of(thread.id) is core.store_of(source.id):
+        return path.meets(other)
+
+    async def id_on(row: ThreadRow, on: Path, depth: int) -> str:
+        async with core.reading(row.id) as (tx, _):
+            return await items.id_at(tx, row.tree_id, on.at(depth))
+
+    # Memory and disk number their segments apart, but an id they share has the same ancestors in both.
+    low, high = 0, min(path.depth, other.depth)
+    while low < high:
+        middle = (low + high + 1) // 2
+        same = await id_on(thread, path, middle) == await id_on(source, other, middle)
+        low, high = (middle, high) if same else (low, middle - 1)
+    return low
+
+
+async def _steps_after(tx: Tx, path: Path, depth: int) -> list[Step]:
+    return branch_steps(await items.between(tx, path, depth + 1, path.depth, items.Form.PAGED))
+
+
+async def _summarise(caller: Caller, thread: ThreadRow, steps: list[Step]) -> Summary:
+    core = caller.core
+    async with core.reading(thread.id) as (tx, _):
+        policy, window = core.limits_of(await places.settings_at(tx, thread, "policy", "context_window"))
+    tokens = branch_summary_tokens(policy, window)
+    return await summaries.summarise(Material(steps, None, tokens, await core.counters.best()))
+
+
+def _item(summary: Summary, from_id: str | None) -> BranchSummaryItem:
+    return BranchSummaryItem(summary=summary.text, summarizer=summary.by, from_item_id=from_id)

@@ -1,0 +1,172 @@
+"""Starting, resuming and forking: the calls that hand a client a thread and subscribe it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from threadtree.protocol import methods
+from threadtree.protocol.calls.threads import (
+    OpenedThread,
+    ReopenParams,
+    ThreadForkParams,
+    ThreadForkResponse,
+    ThreadResumeParams,
+    ThreadResumeResponse,
+    ThreadStartParams,
+    ThreadStartResponse,
+)
+from threadtree.protocol.notifications import StartReason, ThreadStartedNotification
+from threadtree.protocol.threads import SandboxMode, SandboxPolicy, ThreadStatus
+from threadtree.server.errors import invalid
+from threadtree.server.ids import new_id, new_tree_id, now_us
+from threadtree.server.store import graft, segments, turns
+from threadtree.server.store.database import Database
+from threadtree.server.store.segments import Position
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.store.transaction import Tx
+from threadtree.server.threads import history, overrides, places
+from threadtree.server.threads.caller import Caller
+from threadtree.server.threads.core import Core, check_writable, load
+from threadtree.server.threads.describe import thread_of
+from threadtree.server.threads.events import Did, notice
+from threadtree.server.threads.receipts import Receipts
+from threadtree.server.threads.writer import Writer
+
+Opened = TypeVar("Opened", bound=OpenedThread)
+_SANDBOXES: dict[SandboxMode, Any] = {
+    "read-only": "readOnly",
+    "workspace-write": "workspaceWrite",
+    "danger-full-access": "dangerFullAccess",
+}
+
+
+async def start(caller: Caller, params: ThreadStartParams) -> ThreadStartResponse:
+    core, receipts = caller.core, Receipts(params, ThreadStartResponse)
+    store = core.memory if params.ephemeral else core.disk
+    async with store.write() as tx:
+        if (result := await receipts.recall(tx)) is None:
+            now = now_us()
+            row = ThreadRow(
+                id=new_id(), tree_id=new_tree_id(), cwd=str(Path.cwd()), created_at_us=now, updated_at_us=now
+            )
+            writer = Writer(tx, row)
+            await overrides.apply(core, writer, params)
+            await _bring_into_being(core, store, writer, "new")
+            result = ThreadStartResponse(**_opened(row, store))
+            await receipts.keep(tx, row, result)
+    core.hub.subscribe(caller.peer, result.thread.id)
+    return result
+
+
+async def resume(caller: Caller, params: ThreadResumeParams) -> ThreadResumeResponse:
+    core = caller.core
+
+    def response(row: ThreadRow) -> ThreadResumeResponse:
+        return ThreadResumeResponse(**_opened(row, core.store_of(row.id)), **history.cursors_at(row))
+
+    async def work(writer: Writer) -> ThreadResumeResponse:
+        await overrides.apply(core, writer, params)
+        await core.finish(writer)
+        return response(writer.thread)
+
+    if changes := overrides.has_any(params):
+        await core.commit(params, ThreadResumeResponse, work)
+    async with core.reading(params.thread_id) as (tx, row):
+        check_writable(row, None if changes else params.expected_revision)
+        core.hub.subscribe(caller.peer, row.id)
+        return await _with_turns(tx, row, response(row), params)
+
+
+async def fork(caller: Caller, params: ThreadForkParams) -> ThreadForkResponse:
+    core, receipts = caller.core, Receipts(params, ThreadForkResponse)
+    if sum(point is not None for point in (params.item_id, params.last_turn_id, params.before_turn_id)) > 1:
+        raise invalid("give at most one of itemId, lastTurnId and beforeTurnId")
+    from_memory = params.thread_id in core.ephemeral_ids
+    if from_memory and params.ephemeral is False:
+        raise invalid("a fork of an ephemeral thread is ephemeral; call thread/persist on the fork to store it")
+    store = core.memory if params.ephemeral or from_memory else core.disk
+    async with store.write() as tx:
+        if (result := await receipts.recall(tx)) is None:
+            fork_id = new_id()
+            if store is core.store_of(params.thread_id):
+                source, point = await _fork_point(tx, params)
+            else:
+                async with core.disk.read() as stored:
+                    source, point = await _fork_point(stored, params)
+                    point = await graft.copy_history(stored, tx, source.tree_id, point, fork_id)
+            writer = Writer(tx, _child_of(source, fork_id))
+            await writer.stand_at(point)
+            writer.thread.forked_at_item_id = writer.thread.leaf_id
+            await overrides.apply(core, writer, params)
+            await _bring_into_being(core, store, writer, "fork")
+            result = ThreadForkResponse(**_opened(writer.thread, store), **history.cursors_at(writer.thread))
+            await receipts.keep(tx, writer.thread, result)
+    core.hub.subscribe(caller.peer, result.thread.id)
+    if params.exclude_turns:
+        return result
+    async with core.reading(result.thread.id) as (tx, row):
+        # A repeated request gets the turns that the first one did, whatever the fork has done since.
+        leaf = await places.position_of(tx, row, result.thread.leaf_id)
+        return await _with_turns(tx, replace(row, leaf_segment=leaf.segment, leaf_depth=leaf.depth), result, params)
+
+
+def announce(core: Core, row: ThreadRow, store: Database, reason: StartReason) -> None:
+    thread = thread_of(row, store.path, ThreadStatus(type="notLoaded" if reason == "import" else "idle"))
+    core.hub.broadcast(notice(methods.THREAD_STARTED, ThreadStartedNotification(thread=thread, reason=reason)))
+
+
+async def _bring_into_being(core: Core, store: Database, writer: Writer, reason: StartReason) -> None:
+    writer.record(Did.CONFIGURE)
+    await writer.finish()
+    if store is core.memory:
+        writer.tx.after_commit.append(lambda: core.ephemeral_ids.add(writer.thread.id))
+    writer.tx.after_commit.append(lambda: announce(core, writer.thread, store, reason))
+
+
+async def _fork_point(tx: Tx, params: ThreadForkParams) -> tuple[ThreadRow, Position]:
+    source = await load(tx, params.thread_id)
+    check_writable(source, params.expected_revision, even_if_archived=True)
+    point = source.leaf
+    if params.item_id:
+        point = await places.position_of(tx, source, params.item_id)
+    elif turn_id := params.last_turn_id or params.before_turn_id:
+        path = await segments.path_to(tx, source.tree_id, source.leaf)
+        turn = await places.turn_on(tx, source, path, turn_id)
+        point = path.at(await turns.last_depth_on(tx, path, turn) if params.last_turn_id else turn.depth - 1)
+    return source, await places.settled_at(tx, source.tree_id, point)
+
+
+def _child_of(source: ThreadRow, child_id: str) -> ThreadRow:
+    now = now_us()
+    return ThreadRow(
+        id=child_id,
+        tree_id=source.tree_id,
+        name=source.name,
+        cwd=source.cwd,
+        approval_policy=source.approval_policy,
+        sandbox=source.sandbox,
+        forked_from_id=source.id,
+        created_at_us=now,
+        updated_at_us=now,
+    )
+
+
+def _opened(row: ThreadRow, store: Database) -> dict[str, Any]:
+    """The fields of `OpenedThread`."""
+    thread = thread_of(row, store.path, ThreadStatus(type="idle"))
+    return {
+        "thread": thread,
+        "model": row.model or "none",
+        "model_provider": thread.model_provider,
+        "reasoning_effort": row.effort,
+        "cwd": row.cwd,
+        "approval_policy": row.approval_policy,
+        "sandbox": SandboxPolicy(type=_SANDBOXES[row.sandbox]),
+    }
+
+
+async def _with_turns(tx: Tx, row: ThreadRow, result: Opened, params: ReopenParams) -> Opened:
+    if params.exclude_turns:
+        return result
+    thread = result.thread.model_copy(update={"turns": await history.every_turn(tx, row)})
+    return result.model_copy(update={"thread": thread})

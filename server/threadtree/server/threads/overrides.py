@@ -1,0 +1,65 @@
+"""Applies the settings that starting, resuming and forking all accept."""
+
+from pathlib import Path
+
+from threadtree.protocol.calls.threads import ThreadOverrides
+from threadtree.protocol.content import DynamicToolSpec, ToolNamespace, ToolSpec
+from threadtree.protocol.policy import Policy, PolicyChoice
+from threadtree.server.context import presets
+from threadtree.server.context.content import qualified
+from threadtree.server.errors import invalid
+from threadtree.server.threads import places
+from threadtree.server.threads.conversation import Conversation
+from threadtree.server.threads.core import Core
+from threadtree.server.threads.events import Did
+from threadtree.server.threads.writer import Writer
+
+_LONGEST_TOOL_NAME = 64
+
+
+def has_any(overrides: ThreadOverrides) -> bool:
+    return any(getattr(overrides, name) is not None for name in ThreadOverrides.model_fields)
+
+
+def folder(path: str) -> str:
+    if "\0" in path:
+        raise invalid("cwd must not contain a NUL character")
+    return str(Path(path).absolute())
+
+
+async def apply(core: Core, writer: Writer, overrides: ThreadOverrides) -> None:
+    """The folder and the permissions belong to the thread, so that no move can bring back wider ones."""
+    thread, cwd = writer.thread, folder(overrides.cwd) if overrides.cwd else None
+    for name, value in (("cwd", cwd), ("approval_policy", overrides.approval_policy), ("sandbox", overrides.sandbox)):
+        if value and value != getattr(thread, name):
+            setattr(thread, name, value)
+            writer.record(Did.CONFIGURE)
+    choice = overrides.policy if thread.leaf_id or overrides.policy is not None else Policy()
+    await Conversation(writer).configure(
+        instructions=overrides.base_instructions,
+        developer_instructions=overrides.developer_instructions,
+        tools=None if overrides.dynamic_tools is None else _flat(overrides.dynamic_tools),
+        model=overrides.model,
+        model_provider=overrides.model_provider,
+        policy=None if choice is None else await resolve_policy(core, writer, choice),
+        context_window=overrides.context_window,
+    )
+
+
+async def resolve_policy(core: Core, writer: Writer, choice: PolicyChoice) -> Policy:
+    current = await places.settings_at(writer.tx, writer.thread, "policy")
+    return presets.resolve(choice, current.policy or core.default_policy)
+
+
+def _flat(specs: list[DynamicToolSpec]) -> list[ToolSpec]:
+    tools: dict[str, ToolSpec] = {}
+    for spec in specs:
+        grouped = isinstance(spec, ToolNamespace)
+        for tool in spec.tools if isinstance(spec, ToolNamespace) else [spec]:
+            namespace = spec.name if grouped else tool.namespace
+            if (name := qualified(namespace, tool.name)) in tools:
+                raise invalid(f"dynamicTools has two tools named {name}")
+            if len(name) > _LONGEST_TOOL_NAME:
+                raise invalid(f"the tool name {name} is longer than the {_LONGEST_TOOL_NAME} characters that APIs take")
+            tools[name] = tool.model_copy(update={"namespace": namespace})
+    return list(tools.values())

@@ -1,0 +1,1 @@
+"""Other tools' transcripts, one reader a format."""
