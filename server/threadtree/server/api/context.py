@@ -1,0 +1,32 @@
+"""The methods on what the model sees."""
+
+from threadtree.protocol import methods
+from threadtree.protocol.calls.context import ThreadPolicySetParams, ThreadPolicySetResponse
+from threadtree.server.api.route import route
+from threadtree.server.threads import compacting, contexts, editing, overrides, places
+from threadtree.server.threads.caller import Caller
+from threadtree.server.threads.conversation import Conversation
+from threadtree.server.threads.writer import Writer
+
+
+async def set_policy(caller: Caller, params: ThreadPolicySetParams) -> ThreadPolicySetResponse:
+    core = caller.core
+
+    async def work(writer: Writer) -> ThreadPolicySetResponse:
+        chosen = None if params.policy is None else await overrides.resolve_policy(core, writer, params.policy)
+        await Conversation(writer).configure(policy=chosen, context_window=params.context_window)
+        await writer.flush()
+        policy, window = core.limits_of(await places.settings_at(writer.tx, writer.thread, "policy", "context_window"))
+        return ThreadPolicySetResponse(policy=policy, context_window=window, revision=writer.revision)
+
+    return await core.commit(params, ThreadPolicySetResponse, work)
+
+
+ROUTES = [
+    route(methods.THREAD_CONTEXT_READ, contexts.read),
+    route(methods.THREAD_CONTEXT_PREPARE, contexts.prepare),
+    route(methods.THREAD_CONTEXT_EDIT, editing.edit),
+    route(methods.THREAD_COMPACT, compacting.compact),
+    route(methods.THREAD_COMPACT_UNDO, compacting.undo),
+    route(methods.THREAD_POLICY_SET, set_policy),
+]

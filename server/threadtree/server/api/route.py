@@ -1,0 +1,36 @@
+"""A method and its handler. A type checker rejects a handler that does not fit the method."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from threadtree.protocol.base import Model
+from threadtree.protocol.methods import Method
+from threadtree.server.errors import describe, invalid
+from threadtree.server.jsontext import Json
+from threadtree.server.threads.caller import Caller
+
+P = TypeVar("P", bound=Model)
+R = TypeVar("R", bound=Model)
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    name: str
+    run: Callable[[Caller, Json], Awaitable[Model]]
+
+
+def parse_params(params_type: type[P], raw: Json) -> P:
+    try:
+        return params_type.model_validate(raw)
+    except ValidationError as error:
+        raise invalid(f"Invalid params: {describe(error)}") from None
+
+
+def route(method: Method[P, R], handler: Callable[[Caller, P], Awaitable[R]]) -> Route:
+    async def run(caller: Caller, raw: Json) -> Model:
+        return await handler(caller, parse_params(method.params, raw))
+
+    return Route(method.name, run)

@@ -1,0 +1,25 @@
+"""`threadtree serve`."""
+
+import argparse
+import logging
+
+
+def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = commands.add_parser("serve", help="run the server", description="Run the JSON-RPC server.")
+    add = parser.add_argument
+    add("--listen", default="stdio://", choices=["stdio://"], help="where to listen (default: stdio://)")
+    add("--db", metavar="PATH", help="the SQLite file (default: threadtree.db in your data folder)")
+    add("--policy", metavar="PRESET", help="the context policy of new threads (default: pi)")
+    add("--context-window", metavar="TOKENS", type=int, help="the window of threads that set none (default: 128000)")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    import anyio
+
+    from threadtree.server import config
+    from threadtree.server.rpc.serving import serve
+
+    logging.basicConfig(format="threadtree: %(message)s")
+    anyio.run(serve, config.load(vars(args)))
+    return 0

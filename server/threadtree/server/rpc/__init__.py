@@ -1,0 +1,1 @@
+"""JSON-RPC: transports, connections and dispatch. It knows nothing of what a method means."""

@@ -1,0 +1,59 @@
+"""Runs one request. It is the only user of jsonrpcserver, and the one place where exceptions become errors."""
+
+import inspect
+import logging
+import traceback
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any
+
+from jsonrpcserver import Error, Success, async_dispatch_to_serializable
+
+from threadtree.protocol.errors import ERRORS
+from threadtree.server.api.route import Route
+from threadtree.server.errors import Refusal, invalid
+from threadtree.server.jsontext import Json
+from threadtree.server.rpc.envelope import Request, error_reply
+from threadtree.server.threads.caller import Caller
+
+
+class Dispatcher:
+    def __init__(self, routes: Iterable[Route]) -> None:
+        self._methods = {route.name: _method_for(route) for route in routes}
+
+    def __contains__(self, method: str) -> bool:
+        return method in self._methods
+
+    async def run(self, caller: Caller, request: Request) -> Json:
+        if request.method not in self._methods:
+            return error_reply(request.id, Refusal("methodNotFound", f"Method not found: {request.method[:200]}"))
+        # The params go as one argument, so that no name in them can collide with a name of Python's.
+        parsed = {"method": request.method, "params": [request.params], "id": request.id}
+        reply = await async_dispatch_to_serializable(
+            "", self._methods, context=caller, deserializer=lambda _: parsed, validator=lambda checked: checked
+        )
+        assert isinstance(reply, dict)
+        return reply
+
+
+def log_fault(doing: str, error: BaseException) -> None:
+    """Says where, but not the exception's own text, which could quote an ephemeral thread."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger(__name__).error("%s in %s\n%s", type(error).__name__, doing, frames)
+
+
+def _method_for(route: Route) -> Callable[..., Awaitable[Any]]:
+    async def method(caller: Caller, params: Json | list[Any]) -> Any:
+        try:
+            if isinstance(params, list) and params:
+                raise invalid("Invalid params: params must be an object, with each param by name")
+            return Success(await route.run(caller, dict(params)))
+        except Refusal as error:
+            refusal = error
+        except Exception as error:
+            log_fault(route.name, error)
+            refusal = Refusal("internal", "Internal error. The server's stderr says where.")
+        return Error(ERRORS[refusal.kind].code, refusal.message, refusal.data)
+
+    # jsonrpcserver inspects the signature on every call, unless it is already there.
+    method.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
+    return method

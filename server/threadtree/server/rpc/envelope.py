@@ -1,0 +1,121 @@
+"""JSON-RPC messages as bytes, in both directions.
+
+jsonrpcserver's own check refuses what Codex's clients send, and fails a whole batch for one bad member.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from threadtree.protocol import limits
+from threadtree.protocol.errors import ERRORS
+from threadtree.server import jsontext
+from threadtree.server.errors import Refusal
+from threadtree.server.jsontext import Json
+
+RequestId = str | int | float | None
+HEAD_BYTES = 1_024
+"""How much of an unreadable message is searched for its id."""
+_LINE_BREAKS = {character.encode(): f"\\u{ord(character):04x}".encode() for character in "\x85\u2028\u2029"}
+_BOM = b"\xef\xbb\xbf"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    method: str
+    params: Json | list[Any]
+    id: RequestId
+    wants_reply: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A client's response to a request of the server's."""
+
+    message: Json
+
+
+@dataclass(frozen=True, slots=True)
+class Malformed:
+    reply: Json
+
+
+Incoming = Request | Answer | Malformed
+
+
+def read(line: bytes) -> Incoming | list[Incoming]:
+    """A list is a batch."""
+    try:
+        value = jsontext.parse(line.removeprefix(_BOM))
+    except jsontext.TooDeep as error:
+        return _unreadable(line, Refusal("tooLarge", f"the message has {error}", limit=limits.NESTING_LEVELS))
+    except ValueError as error:
+        return Malformed(error_reply(None, Refusal("parseError", f"Parse error: {_cause(line, error)}")))
+    if not isinstance(value, list):
+        return _classify(value)
+    if len(value) > limits.BATCH_REQUESTS:
+        message = f"a batch may hold at most {limits.BATCH_REQUESTS} requests"
+        return Malformed(error_reply(None, Refusal("tooLarge", message, limit=limits.BATCH_REQUESTS)))
+    return list(map(_classify, value)) or _invalid(None, "the batch is empty")
+
+
+def oversized(head: bytes) -> Malformed:
+    message = f"the message is larger than {limits.MESSAGE_BYTES // limits.MIB} MiB"
+    return _unreadable(head, Refusal("tooLarge", message, limit=limits.MESSAGE_BYTES))
+
+
+def error_reply(request_id: RequestId, refusal: Refusal) -> Json:
+    error = {"code": ERRORS[refusal.kind].code, "message": refusal.message, "data": refusal.data}
+    return {"jsonrpc": "2.0", "id": request_id, "error": error}
+
+
+def encode(message: object) -> bytes:
+    """Escapes the characters that JSON allows raw but that many line readers split on."""
+    line = to_json(message)
+    if not line.isascii():
+        for raw, escaped in _LINE_BREAKS.items():
+            line = line.replace(raw, escaped)
+    return line
+
+
+def _cause(line: bytes, error: ValueError) -> str:
+    try:
+        line.decode()
+    except UnicodeDecodeError as undecodable:
+        return f"the message is not valid UTF-8 at byte {undecodable.start}"
+    return f"the message is not valid JSON: {error}"
+
+
+def _is_id(value: object) -> bool:
+    return value is None or (isinstance(value, (str, int, float)) and not isinstance(value, bool))
+
+
+def _invalid(request_id: RequestId, cause: str) -> Malformed:
+    return Malformed(error_reply(request_id, Refusal("invalidRequest", f"Invalid Request: {cause}")))
+
+
+def _unreadable(line: bytes, refusal: Refusal) -> Malformed:
+    """Clients write the id before the params, so the caller can usually be told which request failed."""
+    request_id = None
+    with suppress(ValueError, AttributeError):
+        request_id = from_json(line[:HEAD_BYTES].partition(b'"params"')[0], allow_partial=True).get("id")
+    return Malformed(error_reply(request_id if _is_id(request_id) else None, refusal))
+
+
+def _classify(value: Any) -> Incoming:
+    if not isinstance(value, dict):
+        return _invalid(None, "a request is a JSON object")
+    if not _is_id(request_id := value.get("id")):
+        return _invalid(None, "id must be a string or a number")
+    if "method" not in value and "id" in value and ("result" in value or "error" in value):
+        return Answer(value)
+    if value.get("jsonrpc", "2.0") != "2.0":
+        return _invalid(request_id, 'jsonrpc must be "2.0"')
+    if not isinstance(value.get("method"), str):
+        return _invalid(request_id, "method must be a string")
+    params = {} if value.get("params") is None else value["params"]
+    if not isinstance(params, (dict, list)):
+        return _invalid(request_id, "params must be an object")
+    return Request(value["method"], params, request_id, "id" in value)
