@@ -57,6 +57,7 @@ class EntryReader:
     def __init__(self, session: uuid.UUID, places: dict[str | int, Place], warnings: Warnings) -> None:
         self._session, self._places, self._warnings = session, places, warnings
         self._edited: set[Place] = set()
+        self._unknown: set[tuple[str, str]] = set()
         # The calls that the importer will find open, as Pi's id and the item's, and what follows their last result.
         self._open_calls: list[tuple[str, str]] = []
         self._after_results: list[Change] = []
@@ -109,8 +110,10 @@ class EntryReader:
                 return self._label(entry)
             case "session_info" if name := entry.optional_text("name"):
                 return [Rename(name[: limits.NAME_CHARS])]
-            case _:
+            case "usage" | "session_info":
                 return self._keep_whole(spot, kind)
+            case _:
+                return self._keep_unknown(spot, "type", kind)
         return self._arrive(spot, draft)
 
     def _message(self, spot: Spot, entry: Shape, message: Shape) -> list[Change]:
@@ -132,7 +135,7 @@ class EntryReader:
                 settings = SettingsItem(instructions=system.text, tools=list(system.tools.values()))
                 draft = Draft(settings, message.rest("role"))
             case _:
-                return self._keep_whole(spot, role)
+                return self._keep_unknown(spot, "role", role)
         draft.source |= envelope
         return self._arrive(spot, draft)
 
@@ -219,6 +222,13 @@ class EntryReader:
 
     def _find(self, name: object) -> Place | None:
         return self._places.get(name) if isinstance(name, (str, int)) else None
+
+    def _keep_unknown(self, spot: Spot, field: str, kind: str) -> list[Change]:
+        if (field, kind) not in self._unknown:
+            self._unknown.add((field, kind))
+            problem = f"the {field} {kind!r:.40} is unknown; such entries are kept, and the model does not see them"
+            self._warnings.add(spot.record.line, problem)
+        return self._keep_whole(spot, kind)
 
     def _keep_whole(self, spot: Spot, kind: str) -> list[Change]:
         return self._arrive(spot, Draft(CustomItem(custom_type=f"pi/{kind[:100]}", data=spot.record.value)))

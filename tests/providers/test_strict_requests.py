@@ -1,0 +1,44 @@
+"""The checker that the other tests lean on does refuse things."""
+
+import pytest
+
+from tests.providers import samples as s
+from tests.providers.samples import assistant, text, user
+from tests.support.strict_requests import InvalidRequest, check_request
+
+HI = user("Hi.")
+CALL = assistant(None, tool_calls=[s.chat_call("a")])
+RESULT = s.chat_result("a", "ok")
+USE = assistant([s.tool_use("a")])
+
+
+@pytest.mark.parametrize(
+    ("format", "messages", "problem"),
+    [
+        ("openai-chat", [HI, CALL, HI], "call without its result"),
+        ("openai-chat", [HI, RESULT], "result without its call"),
+        ("openai-chat", [HI, CALL, RESULT, CALL, RESULT], "repeated id"),
+        ("openai-chat", [HI, assistant(None, tool_calls=[s.chat_call("a" * 41)])], "illegal id"),
+        ("openai-chat", [HI, assistant(None, tool_calls=[s.chat_call("a", "{")]), RESULT], "not JSON"),
+        ("openai-chat", [HI, assistant("x", tool_calls=[])], "empty list"),
+        ("openai-chat", [assistant("x")], "speak first"),
+        ("openai-chat", [user("\ud83d")], "UTF-8"),
+        ("openai-responses", [HI, s.function_call("a")], "call without its result"),
+        ("openai-responses", [HI, s.function_output("a", "ok")], "result without its call"),
+        ("openai-responses", [HI, s.function_call("a", id="x_1")], "illegal id"),
+        ("openai-responses", [HI, s.reasoning("rs_1", "x"), HI], "following item"),
+        ("openai-responses", [HI, s.reasoning("rs_1", None), assistant("x")], "cannot be found"),
+        ("openai-responses", [user([text("x")])], "not allowed"),
+        ("anthropic", [HI, USE, user([text("x"), s.tool_result("a", "ok")])], "call without its result"),
+        ("anthropic", [user([s.tool_result("a", "ok")])], "result without its call"),
+        ("anthropic", [HI, USE, user([s.tool_result("a", [s.PNG_BLOCK], is_error=True)])], "not allowed"),
+        ("anthropic", [HI, assistant([s.thinking("x", ""), text("x")]), HI], "unsigned"),
+        ("anthropic", [HI, assistant([s.thinking("x", "sig")]), HI], "ends with thinking"),
+        ("anthropic", [HI, assistant("x")], "last message"),
+        ("anthropic", [HI, HI], "alternate"),
+        ("anthropic", [user([text(" ")])], "empty text"),
+    ],
+)
+def test_a_broken_rule_is_named(format, messages, problem):
+    with pytest.raises(InvalidRequest, match=problem):
+        check_request(format, {"input" if format == "openai-responses" else "messages": messages})
