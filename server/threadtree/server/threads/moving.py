@@ -86,8 +86,10 @@ async def branch_summary(caller: Caller, params: ThreadBranchSummaryParams) -> T
     async with core.reading(params.from_thread_id or row.id) as (tx, source):
         if source.tree_id != row.tree_id:
             raise invalid(f"thread {source.id} is in another tree, so it shares no history with this one")
-        from_id = params.from_item_id or source.leaf_id
-        end = await places.step_end(tx, row.tree_id, await places.position_of(tx, source, from_id))
+        # The summary keeps its source alive through deletes, so that source must be the end of a settled step.
+        named = await places.position_of(tx, source, params.from_item_id or source.leaf_id)
+        end = await places.settled_at(tx, row.tree_id, named)
+        from_id = await items.id_at(tx, row.tree_id, end)
         other = await segments.path_to(tx, row.tree_id, end)
     shared = await _shared_depth(caller, row, path, source, other)
     if shared == other.depth:
