@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from threadtree.server.errors import Refusal
-from threadtree.server.store import bodies, items, journal, landmarks, marks, segments, threads, turns
+from threadtree.server.store import bodies, items, journal, marks, segments, threads, turns
 from threadtree.server.store.reach import shape_of
 from threadtree.server.store.segments import Path, Position, Segment, Span
 from threadtree.server.store.threads import ThreadRow
@@ -32,7 +32,9 @@ class _Graft:
             await self._copy_turns(span)
         labels = await self._source.rows("SELECT * FROM labels WHERE tree_id = ?", self._tree_id)
         present = await items.positions_of(self._target, self._tree_id, (row[1] for row in labels))
-        await self._target.run_many(landmarks.SET_LABEL, (row for row in labels if row[1] in present))
+        # A label that the target has may be newer than the copy of it that comes back.
+        sql = "INSERT INTO labels VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+        await self._target.run_many(sql, (row for row in labels if row[1] in present))
 
     async def _copy_items(self, segment: Segment, span: Span) -> None:
         sql = f"SELECT depth, {items.COLUMNS} FROM items WHERE tree_id = ? AND segment = ? AND depth BETWEEN ? AND ?"
@@ -79,15 +81,16 @@ class _Graft:
         for turn in copied:
             # Segment 0 is on no path, so a turn whose end was not copied reads as interrupted.
             end = self.moved.get(turn.last, Position(0, turn.last_depth))
-            twin = present.get(turn.id)
-            unfinished = twin and (twin.status == "inProgress" or not twin.last_segment)
-            if not twin or (unfinished and turn.last_depth >= twin.last_depth and self._knows_better(turn, end)):
+            if (twin := present.get(turn.id)) is None or self._knows_better(turn, end, twin):
                 fresher.append(replace(turn, segment=self.moved[turn.first].segment, last_segment=end.segment))
         await turns.save(self._target, fresher)
 
     @staticmethod
-    def _knows_better(turn: turns.TurnRow, end: Position) -> bool:
-        return bool(end.segment) and turn.status != "inProgress"
+    def _knows_better(turn: turns.TurnRow, end: Position, twin: turns.TurnRow) -> bool:
+        """An earlier copy is out of date if the turn has grown or ended since, or if it lacked the turn's end."""
+        if twin.status != "inProgress" and twin.last_segment:
+            return False
+        return turn.last_depth > twin.last_depth or (turn.last_depth == twin.last_depth and bool(end.segment))
 
 
 async def copy_history(source: Tx, target: Tx, tree_id: int, leaf: Position, owner_id: str) -> Position:

@@ -9,8 +9,10 @@ from threadtree.protocol.calls.threads import (
 )
 from threadtree.protocol.notifications import ThreadDeletedNotification
 from threadtree.server.errors import Refusal
-from threadtree.server.store import graft
+from threadtree.server.store import graft, items, journal, landmarks
 from threadtree.server.store.erase import erase_thread
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.store.transaction import Tx
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.core import check_writable, load
 from threadtree.server.threads.describe import thread_of
@@ -55,6 +57,7 @@ async def persist(caller: Caller, params: ThreadPersistParams) -> ThreadPersistR
             row = await load(memory, thread_id)
             check_writable(row, params.expected_revision, even_if_archived=True)
             writer = await Writer.resume(disk, await graft.copy_thread(memory, disk, row))
+            await _keep_own_labels(memory, disk, row)
             writer.record(Did.PERSIST)
             disk.after_commit.append(lambda: core.ephemeral_ids.discard(thread_id))
             await core.finish(writer)
@@ -63,3 +66,12 @@ async def persist(caller: Caller, params: ThreadPersistParams) -> ThreadPersistR
             await receipts.keep(disk, writer.thread, result)
         await erase_thread(memory, row)
     return result
+
+
+async def _keep_own_labels(memory: Tx, disk: Tx, thread: ThreadRow) -> None:
+    """The labels that the thread itself set or cleared win over the stored ones. Those that it only copied do not."""
+    commits = await journal.since(memory, thread, 0, thread.revision)
+    labelled = {event[1] for _, events in commits for event in events if event[0] == Did.LABEL}
+    for item_id in await items.positions_of(disk, thread.tree_id, labelled):
+        label = await landmarks.label_of(memory, thread.tree_id, item_id)
+        await landmarks.set_label(disk, thread.tree_id, item_id, label)
