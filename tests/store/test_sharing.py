@@ -1,0 +1,53 @@
+"""Several processes on one file, and what is stored only once."""
+
+import base64
+import random
+import sqlite3
+from contextlib import closing
+
+from tests.threads.talk import Talk, assistant, exchanges, user
+
+
+def size_of(db):
+    with closing(sqlite3.connect(db)) as connection:
+        return connection.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[
+            0
+        ]
+
+
+def test_processes_that_write_at_once_lose_nothing(spawn, tmp_path):
+    peers = [spawn(tmp_path / "threads.db") for _ in range(2)]
+    talk = Talk(peers[0])
+    append = {"threadId": talk.id, "format": "openai-chat", "messages": exchanges(1)}
+    sent = [(peer, peer.send("thread/messages/append", **append)) for _ in range(20) for peer in peers]
+    results = sorted((peer.result(request) for peer, request in sent), key=lambda each: each["revision"])
+    assert [each["revision"] for each in results] == list(range(2, 42))
+    assert talk.ids()[1:] == [item_id for each in results for item_id in each["itemIds"]]
+
+
+def test_a_stale_process_compacts_without_losing_anothers_turns(spawn):
+    stale = Talk(spawn())
+    stale.say(user("a long request " * 100), assistant("done"))
+    stale.context()
+    other = Talk(spawn(stale.peer.db), stale.id)
+    ids = other.say(user("from the other window"), assistant("noted"))
+    other.peer.kill()
+    assert stale.refusal("thread/compact", summary="Short.", expectedRevision=2) == "conflict"
+    assert stale.call("thread/compact", summary="Short.", firstKeptItemId=ids[0])["item"]["parentId"] == ids[1]
+    assert "from the other window" in str(stale.context())
+
+
+def test_forks_and_repeated_images_copy_nothing(spawn):
+    talk = Talk(spawn())
+    talk.call("thread/unsubscribe")
+    url = "data:image/png;base64," + base64.b64encode(random.Random(0).randbytes(750_000)).decode()
+    talk.say(user([{"type": "image_url", "image_url": {"url": url}}]), *exchanges(500))
+    before = size_of(talk.peer.db)
+    assert before < 3_000_000
+    forks = [talk.fork() for _ in range(100)]
+    assert size_of(talk.peer.db) - before < 100 * 1024
+    for fork in forks[:5]:
+        [shown, answer] = fork.say(user([{"type": "image_url", "image_url": {"url": url}}]), assistant("seen"))
+        fork.call("thread/compact", summary="An image, twice.", firstKeptItemId=answer)
+    assert size_of(talk.peer.db) - before < 200 * 1024
+    assert talk.call("item/read", itemId=shown)["item"]["content"] == [{"type": "image", "url": url}]
