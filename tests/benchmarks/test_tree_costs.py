@@ -1,0 +1,54 @@
+"""Fork, resume and one page must cost the same on a long thread as on a short one."""
+
+import statistics
+import time
+
+import pytest
+
+from tests.store.test_sharing import size_of
+from tests.threads.talk import Talk, exchanges
+
+SIZES = (100, 100_000)
+ROUNDS = 200
+CALLS = {
+    "fork": ("thread/fork", {"excludeTurns": True}),
+    "resume": ("thread/resume", {"excludeTurns": True}),
+    "page of 100 items": ("thread/items/list", {"limit": 100, "sortDirection": "desc"}),
+    "page of 25 turns": ("thread/turns/list", {"limit": 25}),
+}
+
+
+@pytest.fixture(scope="module")
+def talks(module_spawn):
+    """Each size has its own database, so that the short thread does not pay for the long one's indexes."""
+    made = [Talk(module_spawn()) for _ in SIZES]
+    for talk, size in zip(made, SIZES, strict=True):
+        talk.call("thread/unsubscribe")
+        batch = min(size, 2_000)
+        for _ in range(size // batch):
+            talk.say(*exchanges(batch // 2))
+    return made
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_time_does_not_follow_history(talks, name):
+    method, params = CALLS[name]
+    times = [[], []]
+    for _ in range(ROUNDS):
+        for talk, samples in zip(talks, times, strict=True):
+            started = time.perf_counter()
+            talk.call(method, **params)
+            samples.append((time.perf_counter() - started) * 1_000)
+    short, long = map(statistics.median, times)
+    print(f"\n{name}: {short:.2f} ms at {SIZES[0]:,} items, {long:.2f} ms at {SIZES[1]:,}; ratio {long / short:.2f}")
+    assert long <= 2 * short
+
+
+def test_a_fork_adds_under_a_kilobyte(talks):
+    talk, count = talks[-1], 500
+    before = size_of(talk.peer.db)
+    for _ in range(count):
+        talk.fork()
+    added = (size_of(talk.peer.db) - before) / count
+    print(f"\na fork of {SIZES[-1]:,} items adds {added:.0f} bytes")
+    assert added < 1_024
