@@ -3,6 +3,7 @@
 jsonrpcserver's own check refuses what Codex's clients send, and fails a whole batch for one bad member.
 """
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +20,6 @@ RequestId = str | int | float | None
 HEAD_BYTES = 1_024
 """How much of an unreadable message is searched for its id."""
 _LINE_BREAKS = {character.encode(): f"\\u{ord(character):04x}".encode() for character in "\x85\u2028\u2029"}
-_BOM = b"\xef\xbb\xbf"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ Incoming = Request | Answer | Malformed
 def read(line: bytes) -> Incoming | list[Incoming]:
     """A list is a batch."""
     try:
-        value = jsontext.parse(line.removeprefix(_BOM))
+        value = jsontext.parse(line)
     except jsontext.TooDeep as error:
         return _unreadable(line, Refusal("tooLarge", f"the message has {error}", limit=limits.NESTING_LEVELS))
     except ValueError as error:
@@ -89,7 +89,9 @@ def _cause(line: bytes, error: ValueError) -> str:
 
 
 def _is_id(value: object) -> bool:
-    return value is None or (isinstance(value, (str, int, float)) and not isinstance(value, bool))
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return value is None or (isinstance(value, (str, int)) and not isinstance(value, bool))
 
 
 def _invalid(request_id: RequestId, cause: str) -> Malformed:

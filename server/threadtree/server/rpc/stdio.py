@@ -4,6 +4,7 @@ Threads do the reading and writing: they work alike on pipes, files and consoles
 """
 
 import asyncio
+import codecs
 import os
 import queue
 import sys
@@ -93,7 +94,7 @@ class _Lines:
         *ends, rest = chunk.split(b"\n")
         for end in ends:
             self._extend(end)
-            line, too_long = bytes(self._pending), self._too_long
+            line, too_long = bytes(self._pending).removeprefix(codecs.BOM_UTF8), self._too_long
             self._pending, self._too_long = bytearray(), False
             if too_long:
                 yield envelope.oversized(line)
