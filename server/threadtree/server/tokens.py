@@ -26,14 +26,42 @@ class Counter:
     count: Callable[[str], int]
 
 
-def _class_of(byte: int) -> int:
-    groups = {"a": string.ascii_lowercase, "A": string.ascii_uppercase, "0": string.digits, " ": " "}
-    return ord(next((name for name, members in groups.items() if chr(byte) in members), "." if byte < 128 else "u"))
-
-
-_CLASSES = bytes(map(_class_of, range(256)))
-_WEIGHTS = {b"a": 0.17, b"A": 0.45, b"0": 0.4, b" ": 0.1, b".": 0.7, b"u": 0.45, b" a": 0.4, b".a": 0.2, b" 0": 1.6}
-_WEIGHTS |= dict.fromkeys((b"aA", b"a0", b"0a", b"A0", b"0A"), 1.1)
+_MEMBERS = {
+    b"a": string.ascii_lowercase.encode(),
+    b"A": string.ascii_uppercase.encode(),
+    b"0": string.digits.encode(),
+    b" ": b" ",
+    b".": bytes(range(128)),
+    # A character beyond ASCII is classed by its first byte in UTF-8.
+    b"c": bytes(range(0xD0, 0xD2)),  # Cyrillic
+    b"2": bytes(range(0xC0, 0xE1)),  # Other alphabets
+    b"3": bytes(range(0xE1, 0xF0)),  # Chinese, Japanese, Korean and symbols
+    b"4": bytes(range(0xF0, 0x100)),  # Emoji
+    b"-": bytes(range(0x80, 0xC0)),  # The bytes that follow, which weigh nothing
+}
+_CLASSES = b"".join(next(name for name, members in _MEMBERS.items() if byte in members) for byte in range(256))
+_WEIGHTS = {
+    b"a": 0.1,
+    b"A": 0.26,
+    b"0": 0.36,
+    b" ": 0.15,
+    b".": 0.42,
+    b" a": 0.91,
+    b".a": 1.33,
+    b" 0": 1.45,
+    b"c": 0.34,
+    b"2": 0.33,
+    b"3": 0.91,
+    b"4": 2.5,
+    b"aA": 1.04,
+    b"a0": 0.02,
+    b"0a": 2.28,
+    b"A0": 1.78,
+    b"0A": 0.2,
+    b"AA": 0.11,
+    b".0": 1.18,
+}
+"""Tokens for a byte of a class, or for a pair. Fitted together to o200k_base, so none means much alone."""
 
 
 def _estimate(text: str) -> int:
