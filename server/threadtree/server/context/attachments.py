@@ -10,8 +10,9 @@ _MOST_FILES = 500
 
 
 def attachments_for(
-    cut: Cut, previous: ContextCompactionItem | None, policy: Policy, counter: Counter
+    cut: Cut, previous: ContextCompactionItem | None, policy: Policy, counter: Counter, digest: str = ""
 ) -> list[Attachment]:
+    """A file that the `digest` lists is not shown a second time."""
     if not policy.list_files:
         return []
     files = facts.Files()
@@ -27,8 +28,11 @@ def attachments_for(
     if not any(data.values()):
         return []
 
+    listed = {line.removeprefix("- ") for line in digest.split("\n")}
+    unlisted = {kind: [path for path in paths if path not in listed] for kind, paths in data.items()}
+
     def listing(most: int) -> str:
-        shown = {kind: sorted(paths[-most:]) for kind, paths in data.items() if paths and most}
+        shown = {kind: sorted(paths[-most:]) for kind, paths in unlisted.items() if paths and most}
         return "\n\n".join("\n".join([f"<files-{k}>", *paths, f"</files-{k}>"]) for k, paths in shown.items())
 
     return [

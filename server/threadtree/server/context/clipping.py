@@ -1,18 +1,26 @@
 """Shortening text to a size. Python cuts between code points, so no cut can leave half a character."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 
 from threadtree.server.tokens import Counter
 
 _MOST_CHARS_PER_TOKEN = 8
 
 
-def ends(text: str, head: int, tail: int, item_id: str) -> str:
-    """The text's two ends, around a marker that says exactly what is missing and where to find it."""
-    if head + tail >= len(text):
-        return text
-    marker = f"[{len(text) - head - tail} characters left out here, from offset {head} of item {item_id}]"
-    return "\n".join(filter(None, [text[:head], marker, text[len(text) - tail :]]))
+def ends(texts: Sequence[str], head: int, tail: int, item_id: str) -> str:
+    """The two ends of an item's texts, around a marker that says exactly what is missing and where to find it.
+
+    It counts as `item/read` does: through the texts end to end, with nothing between them.
+    """
+    total = sum(map(len, texts))
+    if head + tail >= total:
+        return "\n".join(texts)
+    starts = list(zip(texts, accumulate(map(len, texts), initial=0), strict=False))
+    before = [text[: max(head - start, 0)] for text, start in starts]
+    after = [text[max(total - tail - start, 0) :] for text, start in starts]
+    marker = f"[{total - head - tail} characters left out here, from offset {head} of item {item_id}]"
+    return "\n".join(filter(None, [*before, marker, *after]))
 
 
 def fit(shorten: Callable[[int], str], chars: int, tokens: int, counter: Counter) -> str:

@@ -15,10 +15,13 @@ from threadtree.server.tokens import Counter
 
 _EARLIER, _REQUESTS, _NOTES = "Earlier summary", "Requests and outcomes", "Notes"
 _CHANGED, _READ, _ERRORS, _COMMANDS = "Files changed", "Files read", "Errors", "Commands run"
-_WEIGHTS = {_EARLIER: 4, _REQUESTS: 6, _NOTES: 2, _CHANGED: 2, _READ: 1, _ERRORS: 2, _COMMANDS: 1}
+_WEIGHTS = {_EARLIER: 4, _REQUESTS: 10, _NOTES: 2, _CHANGED: 2, _READ: 1, _ERRORS: 2, _COMMANDS: 1}
 """Each section's share when there is not room for all."""
 _LEFT_OUT = re.compile(r"\((\d{1,9}) more left out\)")
-_ASKED, _OUTCOME = "Asked: ", "Outcome: "
+_ASKED, _OUTCOME, _UNFINISHED = "Asked: ", "Outcome: ", "Last step: "
+_RECENT_LINES = 4
+_OLDER_CHARS = (400, 240, 140)
+"""Older requests are shortened through these lengths, and their outcomes through half, before any is left out."""
 _HEADING_TOKENS = 16
 
 
@@ -33,9 +36,10 @@ def digest(steps: Iterable[Step], previous: str | None, tokens: int, counter: Co
     if previous:
         draft.build_on(previous)
     for step in steps:
+        goes_on = any(isinstance(shown.entry.item, CallItem) for shown in step)
         for shown in step:
             if not shown.omitted:
-                draft.add(shown)
+                draft.add(shown, goes_on=goes_on)
     text = _write(draft.finished(), tokens, counter) or "Nothing was said or done."
     return clipping.fit(lambda chars: text[: max(chars, 1)], len(text), tokens, counter)
 
@@ -62,18 +66,18 @@ class _Draft:
         self._files.note(self._sections[_READ].lines, changed=False)
         self._files.note(self._sections[_CHANGED].lines, changed=True)
 
-    def add(self, shown: Shown) -> None:
+    def add(self, shown: Shown, *, goes_on: bool) -> None:
         item, requests = shown.entry.item, self._sections[_REQUESTS].lines
         if isinstance(item, CallItem):
             self._add_call(item, shown)
         elif isinstance(item, UserMessageItem):
             requests.append(_ASKED + (clipping.one_line(text_of(shown.parts), self._chars) or "(an image)"))
         elif isinstance(item, AgentMessageItem):
-            # Of what the model said between two requests, the last thing is the outcome.
+            # Of what the model said between two requests, the last thing is the outcome, unless it led to a call.
             if outcome := clipping.one_line(text_of(shown.parts), self._chars // 2):
-                if requests and requests[-1].startswith(_OUTCOME):
+                if requests and requests[-1].startswith((_OUTCOME, _UNFINISHED)):
                     requests.pop()
-                requests.append(_OUTCOME + outcome)
+                requests.append((_UNFINISHED if goes_on else _OUTCOME) + outcome)
         elif not isinstance(item, ReasoningItem):
             text = item.summary if item.type == "branchSummary" and not shown.replacement else text_of(shown.parts)
             self._note(_NOTES, clipping.one_line(text, self._chars))
@@ -99,23 +103,53 @@ class _Draft:
 
 
 def _write(sections: dict[str, _Section], tokens: int, counter: Counter) -> str:
-    prices = {heading: [counter.count(line) + 3 for line in section.lines] for heading, section in sections.items()}
+    prices = {heading: _prices(section.lines, counter) for heading, section in sections.items()}
     shares = [-(-sum(prices[heading]) // _WEIGHTS[heading]) for heading in sections for _ in range(_WEIGHTS[heading])]
     share = clipping.fair_share(shares, tokens - _HEADING_TOKENS * len(sections))
     blocks = []
     for heading, section in sections.items():
-        lines = _choose(section, prices[heading], share * _WEIGHTS[heading], counter, heading in (_EARLIER, _REQUESTS))
+        room = share * _WEIGHTS[heading]
+        if heading == _REQUESTS:
+            section = _Section(_shortened(section.lines, room, counter), section.left_out)
+        lines = _choose(section, room, counter, keep_opening=heading in (_EARLIER, _REQUESTS))
         blocks.append("\n".join([f"## {heading}", *(f"- {line}" for line in lines)]))
     return "\n\n".join(blocks)
 
 
-def _choose(section: _Section, prices: list[int], tokens: int, counter: Counter, keep_opening: bool) -> list[str]:
+def _prices(lines: list[str], counter: Counter) -> list[int]:
+    return [counter.count(line) + 3 for line in lines]
+
+
+def _shortened(lines: list[str], tokens: int, counter: Counter) -> list[str]:
+    """The opening request and the newest lines give way last, and the newest request always has room."""
+    if sum(_prices(lines, counter)) > tokens:
+        # A remark on the way says little once a later request has followed it.
+        lines = [*(line for line in lines[:-1] if not line.startswith(_UNFINISHED)), lines[-1]]
+    older = range(1, len(lines) - _RECENT_LINES)
+    for chars in _OLDER_CHARS:
+        if sum(_prices(lines, counter)) <= tokens:
+            return lines
+        lines = [
+            clipping.one_line(line, chars if line.startswith(_ASKED) else chars // 2) if index in older else line
+            for index, line in enumerate(lines)
+        ]
+    if len(lines) > 1 and not lines[-1].startswith(_ASKED):
+        return [*lines[:-2], _within(lines[-2], tokens // 3, counter), _within(lines[-1], tokens // 6, counter)]
+    return [*lines[:-1], _within(lines[-1], tokens // 2, counter)]
+
+
+def _within(line: str, tokens: int, counter: Counter) -> str:
+    return clipping.fit(lambda chars: clipping.one_line(line, max(chars, 40)), len(line), tokens - 3, counter)
+
+
+def _choose(section: _Section, tokens: int, counter: Counter, *, keep_opening: bool) -> list[str]:
     """The newest lines that fit, after the opening ones where those set out the task. It says how many are missing."""
     lines, start, end = section.lines, 0, len(section.lines)
+    prices = _prices(lines, counter)
     opening: list[str] = []
     if keep_opening:
         allowance = tokens if sum(prices) <= tokens else tokens // 2
-        opening = [clipping.fit(lambda n: clipping.one_line(lines[0], max(n, 40)), len(lines[0]), allowance, counter)]
+        opening = [lines[0] if prices[0] <= allowance else _within(lines[0], allowance, counter)]
         start, tokens = 1, tokens - min(prices[0], allowance)
         while not lines[0].startswith(_ASKED) and start < end and prices[start] <= tokens - allowance:
             opening.append(lines[start])

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from threadtree.protocol.items import CallItem, FileChangeItem
-from threadtree.server.context.content import call_of, text_of
+from threadtree.server.context.content import ABORTED_RESULT, call_of, text_of
 from threadtree.server.context.prompt import Shown
 
 _PATH_KEYS = ("path", "file_path", "filePath", "filepath", "file", "filename", "notebook_path", "target_file")
@@ -13,8 +13,11 @@ _CHANGES = re.compile(r"write|edit|patch|create|replace|insert|append|delete|rem
 _SEARCHES = re.compile(r"grep|glob|find|search|list|^ls$", re.I)
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.M)
 _ERROR = re.compile(
-    r"(?i:\berror\b[: \[]|\bfatal:|\bpanicked\b|not found\b|no such file)|\w(?:Error|Exception)\b|\bFAIL"
+    r"(?i:(?<![.\w])error(?::|\[| [a-z]+\d+:)|\bfatal:|\bpanicked\b|not found\b|no such file|permission denied)"
+    r"|\w(?:Error|Exception)(?::|$)|\bFAIL|\bERROR\b"
 )
+_CHANGE_OF_FOLDER = re.compile(r"^cd \S+ && ")
+_SHOWS_FILES = re.compile(r"(?:cat|head|tail|sed|nl|grep|rg|git (?:diff|show|log|grep))\b")
 _SCANNED_CHARS = 20_000
 _LONGEST_PATH = 500
 
@@ -50,9 +53,10 @@ def paths_of(item: CallItem) -> list[str]:
 
 
 def command_of(item: CallItem) -> str | None:
+    """Without a leading `cd`, which many agents repeat on every command."""
     match call_of(item).arguments:
         case {"command": str(command)} | {"cmd": str(command)}:
-            return command
+            return _CHANGE_OF_FOLDER.sub("", command)
         case {"command": list(words)}:
             return " ".join(map(str, words))
     return None
@@ -61,7 +65,10 @@ def command_of(item: CallItem) -> str | None:
 def error_of(item: CallItem, shown: Shown) -> str | None:
     """The line that says what went wrong. Chat Completions has no error flag, so output is read as well."""
     text, failed = text_of(shown.parts).strip(), call_of(item).failed
-    if failed or command_of(item):
+    command = command_of(item)
+    if text == ABORTED_RESULT:
+        return None
+    if failed or (command and not _SHOWS_FILES.match(command)):
         lines = (
             text if len(text) <= 2 * _SCANNED_CHARS else f"{text[:_SCANNED_CHARS]}\n{text[-_SCANNED_CHARS:]}"
         ).split("\n")

@@ -7,7 +7,7 @@ from functools import partial
 from threadtree.protocol.items import CustomItem, ReasoningItem, UserMessageItem
 from threadtree.protocol.policy import Policy
 from threadtree.server.context import clipping, costs
-from threadtree.server.context.content import parts_of, text_of
+from threadtree.server.context.content import parts_of
 from threadtree.server.context.prompt import Shown, Step
 from threadtree.server.context.view import View
 from threadtree.server.errors import Refusal
@@ -140,8 +140,9 @@ class Planner:
         for shown, need in zip(texts, needs, strict=True):
             if need > share:
                 item = shown.entry.item
-                text = text_of(parts_of(item))
-                short = clipping.fit(partial(_both_ends, text, item.id), len(text), share, counter)
+                parts = [part for part in parts_of(item) if isinstance(part, str)]
+                text = "\n".join(parts)
+                short = clipping.fit(partial(_both_ends, parts, item.id), len(text), share, counter)
                 replacements[item.id] = short if short != text else f"{text}\n[images left out; see item {item.id}]"
         saved = sum(need for need in needs if need > share) - sum(map(counter.count, replacements.values()))
         if costs.step_cost(step, counter) - saved > tokens / _TAIL_SHARE or not replacements:
@@ -160,5 +161,5 @@ def is_trimmable(shown: Shown) -> bool:
     return not isinstance(item, ReasoningItem) and not (isinstance(item, CustomItem) and item.step_id)
 
 
-def _both_ends(text: str, item_id: str, chars: int) -> str:
-    return clipping.ends(text, chars - chars // 3, chars // 3, item_id)
+def _both_ends(texts: list[str], item_id: str, chars: int) -> str:
+    return clipping.ends(texts, chars - chars // 3, chars // 3, item_id)

@@ -52,7 +52,7 @@ async def prepare(caller: Caller, params: ThreadContextPrepareParams) -> ThreadC
         _check_ready(fitter, window, params)
         window, decisions = await fitter.fit(window, overflowed=bool(params.overflowed))
         prepared = _Prepared(leaf_id=row.leaf_id, item_ids=[], revision=row.revision)
-        if decisions:
+        if decisions or params.request_key:
             prepared = await core.commit(params, _Prepared, lambda writer: _store(writer, row.leaf_id, decisions))
     fields = await anyio.to_thread.run_sync(_rendered, fitter, window, params.format, True)
     return ThreadContextPrepareResponse(**fields, item_ids=prepared.item_ids, revision=prepared.revision)

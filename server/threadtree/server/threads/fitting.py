@@ -78,6 +78,9 @@ class Fitter:
         material = Material(cut.steps, previous.summary if previous else None, room, self.counter)
         summary = summary or await summaries.summarise(material)
         item = item.model_copy(update={"summary": summary.text, "summarizer": summary.by})
+        if summary.by == "digest":
+            attachments = attachments_for(cut, previous, policy, self.counter, summary.text)
+            item = item.model_copy(update={"attachments": attachments})
         after = costs.size_of(self.view(window.extended(item)).prompt, self.counter)
         return item.model_copy(update={"tokens_after": after.tokens})
 
