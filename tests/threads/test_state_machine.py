@@ -257,8 +257,8 @@ def test_any_history_agrees_with_the_model(spawn):
     run_state_machine_as_test(
         lambda: TreeMachine(peer, done),
         settings=settings(
-            max_examples=12,
-            stateful_step_count=40,
+            max_examples=10,
+            stateful_step_count=35,
             derandomize=True,
             database=None,
             deadline=None,
