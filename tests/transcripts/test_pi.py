@@ -231,3 +231,14 @@ def test_the_same_file_adds_nothing_and_a_grown_one_only_what_is_new(load, versi
 def test_sessions_that_share_entry_ids_share_no_items(session):
     one, two = session(*TALK), session(*TALK)
     assert {item["id"] for item in one.items()}.isdisjoint(item["id"] for item in two.items())
+
+
+def test_a_record_without_items_is_applied_once(load, server):
+    labels = [{"type": "label", "targetId": "e0", "label": "start"}, {"type": "label", "targetId": "e0"}]
+    names = [{"type": "session_info", "name": name} for name in ("Old", "New")]
+    file = lines(header(), *linked(asks("One"), *labels, *names))
+    assert load(*file[:-1]).thread["name"] == "Old"
+    grown = load(*file)
+    assert grown.thread["name"] == "New"
+    assert server.call("item/read", threadId=grown.id, itemId=grown.thread["leafId"])["label"] is None
+    assert load(*file).thread["revision"] == grown.thread["revision"]

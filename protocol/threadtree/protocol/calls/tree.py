@@ -69,7 +69,9 @@ class ThreadNavigateParams(SummaryChoice, WriteParams):
 
 class ThreadNavigateResponse(WriteResponse):
     leaf_id: str = Field(description="The thread's new leaf.")
-    item: BranchSummaryItem | None = Field(description="The summary. Null if none was asked for or nothing was left.")
+    item: BranchSummaryItem | None = Field(
+        description="The summary. Null unless one was given, or asked for and needed."
+    )
     aborted_item_ids: list[str] = Field(description="The open calls that failed because the thread left them.")
 
 

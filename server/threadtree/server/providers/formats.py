@@ -36,9 +36,9 @@ _APIS: dict[ApiFormat, _Api] = {
 }
 
 
-def parse_messages(format: ApiFormat, messages: list[Json]) -> list[Arrival | Outcome]:
+def parse_messages(format: ApiFormat, messages: list[Json], field: str = "messages") -> list[Arrival | Outcome]:
     """The items and results in these messages. Refuses a bad shape, naming its index and field."""
-    shapes = [Shape(message, f"messages[{index}]") for index, message in enumerate(messages)]
+    shapes = [Shape(message, f"{field}[{index}]") for index, message in enumerate(messages)]
     return list(_APIS[format].parse(shapes))
 
 

@@ -16,6 +16,7 @@ CREATE TABLE threads (
     sandbox TEXT NOT NULL,
     forked_from_id TEXT,
     forked_at_item_id TEXT,
+    imported_records BIGINT NOT NULL,  -- how many records of its source file have been read
     created_at_us BIGINT NOT NULL,
     updated_at_us BIGINT NOT NULL,
     -- Copied from the path, so that listing and resuming read no items.

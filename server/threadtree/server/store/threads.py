@@ -28,6 +28,7 @@ class ThreadRow:
     sandbox: SandboxMode = "workspace-write"
     forked_from_id: str | None = None
     forked_at_item_id: str | None = None
+    imported_records: int = 0
     created_at_us: int
     updated_at_us: int
     preview: str = ""

@@ -25,7 +25,7 @@ _FIXED_ONCE_CALLED = {"id", "step_id", "model", "usage", "call_id", "tool", "nam
 def parse(format: ApiFormat, messages: list[Json], field: str) -> list[Incoming]:
     if not messages:
         raise invalid(f"{field} must not be empty")
-    return providers.parse_messages(format, messages)
+    return providers.parse_messages(format, messages, field)
 
 
 async def append(

@@ -52,7 +52,7 @@ class _Replay:
         self._tree_id = int.from_bytes(hashlib.sha256(self._namespace.bytes).digest()[:8]) >> 1
         self._root_id = self._derived("opening settings")
         self._file_ids = {self._root_id}
-        self._added = 0
+        self._added = self._read = 0
         self._is_new = self._has_grown = False
         self._own_leaf: Position | None = None
         """Where the thread's user had taken it, if beyond the file."""
@@ -114,15 +114,20 @@ class _Replay:
             own_ids = [change.item.id for change in node.changes if isinstance(change, Arrival)]
             self._file_ids.update(own_ids)
             end_id = own_ids[-1] if own_ids else node.parent_id or self._root_id
-            if own_ids and own_ids[0] in stored:
+            self._read += 1
+            # A record without items leaves no id to find, so its place in the file says whether it was read before.
+            if own_ids[0] in stored if own_ids else self._read <= writer.thread.imported_records:
                 continue
             if own_ids:
                 await self._go_to(writer, conversation, node.parent_id or self._root_id)
             for change in node.changes:
-                await self._apply(writer, conversation, change, is_new=bool(own_ids))
+                await self._apply(writer, conversation, change)
             conversation.pause()
         if end_id and (self._has_grown or self._is_new):
             await self._go_to(writer, conversation, end_id)
+        if self._read > writer.thread.imported_records:
+            writer.thread.imported_records = self._read
+            writer.record(Did.CONFIGURE)
 
     async def _go_to(self, writer: Writer, conversation: Conversation, item_id: str) -> None:
         thread = writer.thread
@@ -135,25 +140,24 @@ class _Replay:
             target = await places.position_of(writer.tx, thread, item_id)
             await writer.move_to(await places.step_end(writer.tx, self._tree_id, target), "import")
 
-    async def _apply(self, writer: Writer, conversation: Conversation, change: Change, *, is_new: bool) -> None:
+    async def _apply(self, writer: Writer, conversation: Conversation, change: Change) -> None:
         match change:
             case Arrival():
                 await conversation.append(change)
                 self._added += 1
             case CallResult():
-                # A call that is not open got this result from an earlier import.
-                for entry in conversation.open_calls():
-                    if entry.item.id == change.item_id:
-                        conversation.answer_call(entry, change.outcome)
+                waiting = [entry for entry in conversation.open_calls() if entry.item.id == change.item_id]
+                if waiting:
+                    conversation.answer_call(waiting[0], change.outcome)
+                elif not self._is_new:
+                    self._transcript.warnings.append(f"the result of {change.item_id} came after that call had ended")
             case Label():
-                if self._has_grown or not await landmarks.label_of(writer.tx, self._tree_id, change.item_id):
-                    await landmarks.set_label(writer.tx, self._tree_id, change.item_id, change.label)
+                await landmarks.set_label(writer.tx, self._tree_id, change.item_id, change.label)
+                writer.record(Did.LABEL, change.item_id, change.label)
             case Rename():
-                if (self._has_grown or self._is_new or not writer.thread.name) and change.name != writer.thread.name:
-                    writer.thread.name = change.name[: limits.NAME_CHARS]
-                    writer.record(Did.NAME, writer.thread.name)
+                writer.thread.name = change.name[: limits.NAME_CHARS]
+                writer.record(Did.NAME, writer.thread.name)
             case CutShort():
-                if is_new or self._has_grown:
-                    conversation.interrupt(change.error)
+                conversation.interrupt(change.error)
             case _:
                 assert_never(change)

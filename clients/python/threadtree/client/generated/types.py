@@ -2632,7 +2632,7 @@ class ThreadNavigateResponse(BaseModel):
     """
     item: BranchSummaryItem | None
     """
-    The summary. Null if none was asked for or nothing was left.
+    The summary. Null unless one was given, or asked for and needed.
     """
     aborted_item_ids: Annotated[list[str], Field(alias="abortedItemIds")]
     """
