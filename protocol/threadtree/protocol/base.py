@@ -63,6 +63,10 @@ class WriteResponse(Sent):
     revision: int = Field(description="The thread's revision after this call.")
 
 
+class FallibleResponse(Sent):
+    warnings: list[str] | None = optional("The fallbacks that ran, such as going on without a hook that hung.")
+
+
 class PageParams(Model):
     cursor: str | None = optional("The `nextCursor` or `backwardsCursor` of an earlier page.")
     limit: Annotated[int, Field(ge=1)] | None = optional(

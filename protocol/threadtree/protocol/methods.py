@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from threadtree.protocol import notifications
 from threadtree.protocol.base import Model
-from threadtree.protocol.calls import context, handshake, items, threads, tree
+from threadtree.protocol.calls import context, handshake, hooks, items, threads, tree
 
 P = TypeVar("P", bound=Model)
 R = TypeVar("R", bound=Model)
@@ -27,6 +27,7 @@ class Notification(Generic[P]):
 
 
 CLIENT_REQUESTS: list[Method[Any, Any]] = []
+SERVER_REQUESTS: list[Method[Any, Any]] = []
 SERVER_NOTIFICATIONS: list[Notification[Any]] = []
 CLIENT_NOTIFICATIONS: list[Notification[Any]] = [
     Notification("initialized", handshake.InitializedNotification, "The client has read the `initialize` result.")
@@ -35,6 +36,11 @@ CLIENT_NOTIFICATIONS: list[Notification[Any]] = [
 
 def _request(name: str, params: type[P], result: type[R], summary: str) -> Method[P, R]:
     CLIENT_REQUESTS.append(method := Method(name, params, result, summary))
+    return method
+
+
+def _server_request(name: str, params: type[P], result: type[R], summary: str) -> Method[P, R]:
+    SERVER_REQUESTS.append(method := Method(name, params, result, summary))
     return method
 
 
@@ -258,4 +264,24 @@ ITEM_COMPLETED = _notification(
 )
 ITEM_LABEL_UPDATED = _notification(
     "item/label/updated", notifications.ItemLabelUpdatedNotification, "An item's label changed."
+)
+ITEM_AGENT_MESSAGE_DELTA = _notification(
+    "item/agentMessage/delta", notifications.AgentMessageDeltaNotification, "More of an agent message."
+)
+WARNING = _notification("warning", notifications.WarningNotification, "The server fell back on something, and went on.")
+
+HOOK_BEFORE_FORK = _server_request(
+    "hook/beforeFork", hooks.HookBeforeForkParams, hooks.HookBeforeForkResponse, "May cancel a fork."
+)
+HOOK_BEFORE_NAVIGATE = _server_request(
+    "hook/beforeNavigate",
+    hooks.HookBeforeNavigateParams,
+    hooks.HookBeforeNavigateResponse,
+    "May cancel a move or a revert, or supply the branch summary.",
+)
+HOOK_BEFORE_COMPACT = _server_request(
+    "hook/beforeCompact",
+    hooks.HookBeforeCompactParams,
+    hooks.HookBeforeCompactResponse,
+    "May cancel a compaction, or supply its summary.",
 )

@@ -19,6 +19,9 @@ class ThreadEvent(Sent):
 
 class CommitEvent(ThreadEvent):
     revision: int = Field(description="The revision of the commit that this tells of. One commit may tell several.")
+    sequence: int = Field(
+        default=0, description="Its place among that commit's notifications, from 0. The same when it is told again."
+    )
 
 
 class ThreadStartedNotification(Sent):
@@ -83,6 +86,21 @@ class ItemStartedNotification(ItemEvent):
 
 class ItemCompletedNotification(ItemEvent):
     completed_at_ms: int = Field(description="Unix milliseconds.")
+
+
+class DeltaEvent(ThreadEvent):
+    turn_id: str = Field(description="The item's turn.")
+    item_id: str = Field(description="The open item.")
+    delta: str = Field(description="More of its text. For a slow client, several deltas are joined into one.")
+    offset: int = Field(description="How many code points of the text came before this delta.")
+
+
+class AgentMessageDeltaNotification(DeltaEvent):
+    pass
+
+
+class WarningNotification(ThreadEvent):
+    message: str = Field(description="What went wrong, and what the server did instead.")
 
 
 class ItemLabelUpdatedNotification(CommitEvent):

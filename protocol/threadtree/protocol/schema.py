@@ -9,7 +9,7 @@ from pydantic_core import core_schema
 
 from threadtree.protocol import PROTOCOL_VERSION
 from threadtree.protocol.errors import RpcError
-from threadtree.protocol.methods import CLIENT_NOTIFICATIONS, CLIENT_REQUESTS, SERVER_NOTIFICATIONS
+from threadtree.protocol.methods import CLIENT_NOTIFICATIONS, CLIENT_REQUESTS, SERVER_NOTIFICATIONS, SERVER_REQUESTS
 
 Schema = dict[str, Any]
 
@@ -69,6 +69,14 @@ def _method_maps() -> dict[str, tuple[str, Mapping[str, type[BaseModel]]]]:
         "ServerNotificationParams": (
             "The params of each notification that the server sends, by method.",
             {n.name: n.params for n in SERVER_NOTIFICATIONS},
+        ),
+        "ServerRequestParams": (
+            "The params of each request that the server sends, by method.",
+            {m.name: m.params for m in SERVER_REQUESTS},
+        ),
+        "ServerRequestResults": (
+            "The answer to each request that the server sends, by method.",
+            {m.name: m.result for m in SERVER_REQUESTS},
         ),
     }
 

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import platformdirs
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from threadtree.protocol.policy import ContextWindow
 from threadtree.server.errors import describe, invalid
@@ -14,6 +14,10 @@ from threadtree.server.errors import describe, invalid
 
 def data_folder() -> Path:
     return platformdirs.user_data_path("threadtree", appauthor=False)
+
+
+def _words(given: Any) -> Any:
+    return given.split() if isinstance(given, str) else given
 
 
 class Config(BaseModel):
@@ -24,6 +28,11 @@ class Config(BaseModel):
     db: Path = Field(default_factory=lambda: data_folder() / "threadtree.db")
     policy: str = "pi"
     context_window: ContextWindow = 128_000
+    listen: str = "stdio://"
+    token_file: Path | None = None
+    token: str | None = Field(default=None, repr=False)
+    allow_origin: Annotated[list[str], BeforeValidator(_words)] = []
+    hook_timeout: float = Field(default=20, gt=0)
     offline: bool = False
     grace_seconds: float = Field(default=300, ge=0)
 

@@ -4,7 +4,17 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from threadtree.protocol.base import ApiFormat, Count, Id, Sent, ThreadParams, WriteParams, WriteResponse, optional
+from threadtree.protocol.base import (
+    ApiFormat,
+    Count,
+    FallibleResponse,
+    Id,
+    Sent,
+    ThreadParams,
+    WriteParams,
+    WriteResponse,
+    optional,
+)
 from threadtree.protocol.calls.tree import SummaryChoice
 from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, EditAction
 from threadtree.protocol.policy import ContextWindow, Policy, PolicyChoice
@@ -52,7 +62,7 @@ class ThreadContextPrepareParams(ContextParams, WriteParams):
     overflowed: bool | None = optional("The provider refused the last request as too long: shrink it regardless.")
 
 
-class ThreadContextPrepareResponse(ContextResponse):
+class ThreadContextPrepareResponse(FallibleResponse, ContextResponse):
     item_ids: list[str] = Field(description="The trims and compactions that this call stored.")
 
 
@@ -73,7 +83,7 @@ class ThreadCompactParams(SummaryChoice, WriteParams):
     first_kept_item_id: Id | None = optional("Keep this item's step and all after it. By default the policy cuts.")
 
 
-class ThreadCompactResponse(WriteResponse):
+class ThreadCompactResponse(FallibleResponse, WriteResponse):
     item: ContextCompactionItem = Field(description="The compaction.")
 
 

@@ -17,6 +17,7 @@ class InitializeCapabilities(Model):
     """What the client understands."""
 
     tree_api: bool | None = optional("True to see every item type. The client must then tolerate new ones.")
+    hooks: list[str] | None = optional("The hooks to ask this client, such as `hook/beforeFork`, about any thread.")
     opt_out_notification_methods: list[str] | None = optional("Notifications never to send on this connection.")
 
 

@@ -1,11 +1,13 @@
 """Opening, listing, naming and removing threads."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from threadtree.protocol import limits
 from threadtree.protocol.base import (
+    Count,
+    FallibleResponse,
     Id,
     KeyedParams,
     Model,
@@ -68,11 +70,34 @@ class ReopenParams(ThreadOverrides, WriteParams):
 
 
 class ThreadResumeParams(ReopenParams):
-    pass
+    after_revision: Count | None = optional(
+        "Catch up: be told of every commit after this revision, once and in order. It implies `excludeTurns`."
+    )
+
+
+class MissedNotification(Sent):
+    """A notification that was sent while the client was away. Its item is shown as it is now."""
+
+    method: str = Field(description="The notification's method.")
+    params: dict[str, Any] = Field(description="Its params.")
+
+
+class OpenText(Sent):
+    """What has streamed so far of one text of an open item."""
+
+    item_id: str = Field(description="The item.")
+    method: str = Field(description="The delta notification that continues this text.")
+    index: int | None = Field(description="That notification's `summaryIndex` or `contentIndex`, if it has one.")
+    text: str = Field(description="The text so far.")
 
 
 class ThreadResumeResponse(HistoryCursors, OpenedThread):
-    pass
+    missed: list[MissedNotification] = Field(
+        default=[],
+        description="With `afterRevision`, the first page of what was missed, in whole commits. Handle these first: "
+        "the rest follows this response as ordinary notifications.",
+    )
+    open_texts: list[OpenText] = Field(default=[], description="The texts that are streaming right now.")
 
 
 class ThreadForkParams(ReopenParams):
@@ -84,7 +109,7 @@ class ThreadForkParams(ReopenParams):
     ephemeral: bool | None = optional("Keep the fork in memory only. A fork of an ephemeral thread always is.")
 
 
-class ThreadForkResponse(HistoryCursors, OpenedThread):
+class ThreadForkResponse(FallibleResponse, HistoryCursors, OpenedThread):
     pass
 
 

@@ -31,6 +31,7 @@ def parse_params(params_type: type[P], raw: Json) -> P:
 
 def route(method: Method[P, R], handler: Callable[[Caller, P], Awaitable[R]]) -> Route:
     async def run(caller: Caller, raw: Json) -> Model:
-        return await handler(caller, parse_params(method.params, raw))
+        result = await handler(caller, parse_params(method.params, raw))
+        return result.model_copy(update={"warnings": caller.warnings}) if caller.warnings else result
 
     return Route(method.name, run)

@@ -7,7 +7,10 @@ import logging
 def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     parser = commands.add_parser("serve", help="run the server", description="Run the JSON-RPC server.")
     add = parser.add_argument
-    add("--listen", default="stdio://", choices=["stdio://"], help="where to listen (default: stdio://)")
+    add("--listen", metavar="URL", help="stdio:// (the default) or ws://HOST:PORT")
+    add("--token-file", metavar="FILE", help="a file with the bearer token that WebSocket clients must send")
+    add("--allow-origin", metavar="ORIGIN", action="append", help="let pages from this origin connect; may be repeated")
+    add("--hook-timeout", metavar="SECONDS", type=float, help="how long a hook may take (default: 20)")
     add("--db", metavar="PATH", help="the SQLite file (default: threadtree.db in your data folder)")
     add("--policy", metavar="PRESET", help="the context policy of new threads (default: pi)")
     add("--context-window", metavar="TOKENS", type=int, help="the window of threads that set none (default: 128000)")

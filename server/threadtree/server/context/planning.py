@@ -44,19 +44,19 @@ class Planner:
         self._costs = [0 if step[0].pinned else costs.step_cost(step, counter) for step in view.live]
         self._pins = [shown for shown in view.prompt.shown() if shown.pinned]
         self._protected = costs.head_cost(view.prompt, counter) + costs.step_cost(self._pins, counter)
-        self._ceiling = window - max_output
+        self.ceiling = window - max_output
         self.size = costs.size_of(view.prompt, counter)
-        self.limit = min(self._ceiling, window - self._scaled(policy.reserve_tokens, policy.reserve_max_share))
+        self.limit = min(self.ceiling, window - self._scaled(policy.reserve_tokens, policy.reserve_max_share))
         """The size above which the policy acts."""
         if self._protected > self.limit * 0.75:
             # Little can be freed, so use some of the reserve rather than compact before every request.
-            self.limit = max(self.limit, min(self._ceiling, (self._protected + self._ceiling + _LEAST_ROOM) // 2))
+            self.limit = max(self.limit, min(self.ceiling, (self._protected + self.ceiling + _LEAST_ROOM) // 2))
         self._room = max(self.limit - self._protected, _LEAST_ROOM)
 
     def next_move(self, *, overflowed: bool = False) -> Trim | Cut | None:
         if not self._policy.auto_compact or (self.size.tokens <= self.limit and not overflowed):
             return None
-        if self._protected + _LEAST_ROOM > self._ceiling:
+        if self._protected + _LEAST_ROOM > self.ceiling:
             raise self.too_large()
         if overflowed:
             unprotected = self.size.counted - self._protected
@@ -98,9 +98,9 @@ class Planner:
         return Refusal(
             "tooLarge",
             f"the instructions, tools and pinned items take {self._protected} tokens, which leaves no room for the "
-            f"conversation in the {self._ceiling} that a request may take; shorten or unpin: {', '.join(ids)}",
+            f"conversation in the {self.ceiling} that a request may take; shorten or unpin: {', '.join(ids)}",
             item_ids=ids,
-            limit=self._ceiling,
+            limit=self.ceiling,
         )
 
     def _first_id(self, step: Step) -> str:

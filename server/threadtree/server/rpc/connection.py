@@ -1,88 +1,125 @@
-"""One client: its handshake, the order of its requests, and what is sent back. It knows no transport."""
+"""One client: its handshake, its requests, and what is sent back. It knows no transport."""
 
-from collections.abc import AsyncIterator
-from typing import Protocol
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TypeVar
 
 import anyio
 from anyio.abc import TaskGroup
 
+from threadtree.protocol import limits
+from threadtree.protocol.base import Model
 from threadtree.protocol.calls.handshake import InitializeCapabilities, InitializeParams
-from threadtree.protocol.methods import INITIALIZE
+from threadtree.protocol.methods import INITIALIZE, Method
+from threadtree.protocol.notifications import CommitEvent
 from threadtree.server.api.route import parse_params
 from threadtree.server.errors import Refusal
 from threadtree.server.jsontext import Json
-from threadtree.server.rpc import envelope
+from threadtree.server.rpc import envelope, handshake
 from threadtree.server.rpc.dispatch import Dispatcher
 from threadtree.server.rpc.envelope import Answer, Incoming, Malformed, Request
-from threadtree.server.rpc.handshake import greeting
+from threadtree.server.rpc.ordering import Ticket
+from threadtree.server.rpc.outbox import Outbox, Slot
+from threadtree.server.rpc.questions import Questions
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.core import Core
 from threadtree.server.threads.events import Notice
 
+P = TypeVar("P", bound=Model)
+R = TypeVar("R", bound=Model)
+Messages = AsyncIterator[Incoming | list[Incoming]]
+Write = Callable[[list[bytes]], Awaitable[None]]
+"""Writes messages in order. Raises OSError once the client is gone."""
+
 _MOST_IN_FLIGHT = 256
-
-
-class Wire(Protocol):
-    def send(self, message: bytes) -> None:
-        """Queues a message, and never waits."""
-
-    async def drained(self) -> None:
-        """Waits until the queue is short, so that a client that does not read cannot make it grow by asking."""
-
-
-class _Ticket:
-    """A request's place in line. A connection's requests on one thread run in the order that they came."""
-
-    def __init__(self, line: dict[object, "_Ticket"], request: Request) -> None:
-        thread_id = request.params.get("threadId") if isinstance(request.params, dict) else None
-        self._line, self._key = line, thread_id if isinstance(thread_id, str) else None
-        self._done = anyio.Event()
-        self._ahead = line[self._key]._done if self._key in line else None
-        line[self._key] = self
-
-    async def wait(self) -> None:
-        if self._ahead:
-            await self._ahead.wait()
-
-    def give_up(self) -> None:
-        self._done.set()
-        if self._line.get(self._key) is self:
-            del self._line[self._key]
+_CONGESTED_BYTES = 2 * limits.MIB
+_UNREAD_REPLY_BYTES = 64 * limits.MIB
 
 
 class Connection:
-    def __init__(self, core: Core, dispatcher: Dispatcher, wire: Wire) -> None:
-        self._core, self._dispatcher, self._wire = core, dispatcher, wire
+    def __init__(self, core: Core, dispatcher: Dispatcher) -> None:
+        self._core, self._dispatcher = core, dispatcher
+        self.name = ""
+        self.hooks: frozenset[str] = frozenset()
+        self.dropped = False
+        """Whether it was cut off for not reading."""
         self._capabilities: InitializeCapabilities | None = None
-        self._line: dict[object, _Ticket] = {}
+        self._outbox = Outbox()
+        self._questions = Questions(self._outbox.send)
+        self._line: dict[str | None, Ticket] = {}
         self._slots = anyio.Semaphore(_MOST_IN_FLIGHT, fast_acquire=True)
+        self._reading, self._writing = anyio.CancelScope(), anyio.CancelScope()
+        self._unread_notice_bytes = 0
 
-    async def serve(self, messages: AsyncIterator[Incoming | list[Incoming]]) -> None:
-        """Returns once the messages have ended and each has been answered."""
-        try:
-            async with anyio.create_task_group() as tasks:
-                async for message in messages:
-                    await self._wire.drained()
-                    await self._slots.acquire()
-                    self._accept(message, tasks)
-        finally:
-            self._core.hub.disconnect(self)
+    async def serve(self, messages: Messages, write: Write) -> None:
+        """Returns once the messages have ended, or `stop` was called, and all that was read has been answered."""
+        async with anyio.create_task_group() as pump:
+            pump.start_soon(self._pump, write)
+            try:
+                async with anyio.create_task_group() as requests:
+                    with self._reading:
+                        async for message in messages:
+                            await self._accept(message, requests)
+                    self._questions.close()
+            finally:
+                self._core.hub.disconnect(self)
+                self._outbox.close()
+
+    def stop(self) -> None:
+        self._reading.cancel()
+
+    @property
+    def congested(self) -> bool:
+        return self._outbox.backlog > _CONGESTED_BYTES
+
+    async def drained(self) -> None:
+        await self._outbox.below(_CONGESTED_BYTES // 2)
+
+    async def ask(self, method: Method[P, R], params: P, request_id: int) -> R:
+        return await self._questions.ask(method, params, request_id)
 
     def notify(self, notice: Notice) -> None:
-        if self._capabilities and notice.method not in (self._capabilities.opt_out_notification_methods or ()):
-            notice.line = notice.line or envelope.encode(
-                {"jsonrpc": "2.0", "method": notice.method, "params": notice.params}
-            )
-            self._wire.send(notice.line)
+        if self._capabilities is None or notice.method in (self._capabilities.opt_out_notification_methods or ()):
+            return
+        congested = self.congested
+        if notice.stream:
+            added = self._outbox.send_delta(notice, lambda: self._line_of(notice))
+        else:
+            self._outbox.send(line := self._line_of(notice))
+            # A subscriber's commits are not queued while it is congested, so they cannot pile up.
+            added = 0 if isinstance(notice.params, CommitEvent) and not notice.to_everyone else len(line)
+        self._unread_notice_bytes = self._unread_notice_bytes + added if congested else 0
+        if self._unread_notice_bytes > limits.UNREAD_BYTES and not self.dropped:
+            logging.getLogger(__name__).warning("dropped a client that had stopped reading")
+            self.dropped = True
+            self._writing.cancel()
 
-    def _accept(self, message: Incoming | list[Incoming], tasks: TaskGroup) -> None:
+    def _line_of(self, notice: Notice) -> bytes:
+        notice.line = notice.line or envelope.notification(notice.method, notice.params)
+        return notice.line
+
+    async def _pump(self, write: Write) -> None:
+        try:
+            with self._writing:
+                await self._outbox.pump(write)
+        except OSError:
+            pass  # The client is gone. What it had already asked for is still done.
+        self.stop()
+
+    async def _accept(self, message: Incoming | list[Incoming], tasks: TaskGroup) -> None:
         """Whatever depends on the order of arrival is settled here, before any task runs."""
+        if isinstance(message, Answer):
+            return self._questions.receive(message.message)
+        await self._outbox.below(_UNREAD_REPLY_BYTES)
+        await self._slots.acquire()
         members = [self._admit(member) for member in (message if isinstance(message, list) else [message])]
         tasks.start_soon(self._answer, members, isinstance(message, list))
+        return None
 
-    def _admit(self, member: Incoming) -> tuple[Request, _Ticket] | Json | None:
+    def _admit(self, member: Incoming) -> tuple[Request, Ticket] | Json | None:
         """A request to run, a reply that is ready, or nothing."""
         if isinstance(member, Answer):
+            self._questions.receive(member.message)
             return None
         if isinstance(member, Malformed):
             return member.reply
@@ -93,29 +130,37 @@ class Connection:
                 raise Refusal("invalidRequest", "Not initialized")
         except Refusal as refusal:
             return envelope.error_reply(member.id, refusal) if member.wants_reply else None
-        return member, _Ticket(self._line, member)
+        return member, Ticket(self._line, member)
 
     def _initialize(self, request: Request) -> Json | None:
         if self._capabilities:
             raise Refusal("invalidRequest", "Already initialized")
         params = parse_params(InitializeParams, request.params if isinstance(request.params, dict) else {})
-        self._capabilities = params.capabilities or InitializeCapabilities()
-        self._core.hub.peers.add(self)
-        return (
-            {"jsonrpc": "2.0", "id": request.id, "result": greeting(self._core.config)} if request.wants_reply else None
-        )
+        capabilities = params.capabilities or InitializeCapabilities()
+        self.name, self.hooks = params.client_info.name[:100], handshake.hooks_of(capabilities)
+        self._capabilities = capabilities
+        self._core.hub.peers[self] = None
+        reply = {"jsonrpc": "2.0", "id": request.id, "result": handshake.greeting(self._core.config)}
+        return reply if request.wants_reply else None
 
-    async def _answer(self, members: list[tuple[Request, _Ticket] | Json | None], is_batch: bool) -> None:
-        replies = [await self._run(*member) if isinstance(member, tuple) else member for member in members]
+    async def _answer(self, members: list[tuple[Request, Ticket] | Json | None], is_batch: bool) -> None:
+        reserved: list[Slot] = []
+
+        def reply_next() -> None:
+            # A batch's reply waits for its other members, which may in turn wait for an answer from this client.
+            if not is_batch and not reserved and isinstance(members[0], tuple) and members[0][0].wants_reply:
+                reserved.append(self._outbox.reserve())
+
+        replies = [await self._run(*each, reply_next) if isinstance(each, tuple) else each for each in members]
         if sent := [reply for reply in replies if reply]:
-            self._wire.send(envelope.encode(sent if is_batch else sent[0]))
+            self._outbox.send(envelope.encode(sent if is_batch else sent[0]), *reserved)
         self._slots.release()
 
-    async def _run(self, request: Request, ticket: _Ticket) -> Json | None:
+    async def _run(self, request: Request, ticket: Ticket, reply_next: Callable[[], None]) -> Json | None:
         try:
             await ticket.wait()
-            await self._wire.drained()
-            reply = await self._dispatcher.run(Caller(self._core, self, ticket.give_up), request)
+            await self._outbox.below(_UNREAD_REPLY_BYTES)
+            reply = await self._dispatcher.run(Caller(self._core, self, ticket.give_up, reply_next), request)
         finally:
             ticket.give_up()
         return reply if request.wants_reply else None

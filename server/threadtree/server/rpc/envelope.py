@@ -3,6 +3,7 @@
 jsonrpcserver's own check refuses what Codex's clients send, and fails a whole batch for one bad member.
 """
 
+import codecs
 import math
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from threadtree.server.errors import Refusal
 from threadtree.server.jsontext import Json
 
 RequestId = str | int | float | None
-HEAD_BYTES = 1_024
+_HEAD_BYTES = 1_024
 """How much of an unreadable message is searched for its id."""
 _LINE_BREAKS = {character.encode(): f"\\u{ord(character):04x}".encode() for character in "\x85\u2028\u2029"}
 
@@ -61,9 +62,31 @@ def read(line: bytes) -> Incoming | list[Incoming]:
     return list(map(_classify, value)) or _invalid(None, "the batch is empty")
 
 
-def oversized(head: bytes) -> Malformed:
-    message = f"the message is larger than {limits.MESSAGE_BYTES // limits.MIB} MiB"
-    return _unreadable(head, Refusal("tooLarge", message, limit=limits.MESSAGE_BYTES))
+class Accumulator:
+    """Gathers one message at a time from its pieces. Of one that is too long, it keeps only the start."""
+
+    def __init__(self) -> None:
+        self._pending = bytearray()
+        self._too_long = False
+
+    def extend(self, piece: bytes) -> None:
+        self._too_long |= len(self._pending) + len(piece) > limits.MESSAGE_BYTES
+        self._pending += piece[:_HEAD_BYTES] if self._too_long else piece
+        if self._too_long:
+            del self._pending[_HEAD_BYTES:]
+
+    def take(self) -> Incoming | list[Incoming] | None:
+        """None if it was blank."""
+        text, too_long = bytes(self._pending).removeprefix(codecs.BOM_UTF8), self._too_long
+        self._pending, self._too_long = bytearray(), False
+        if too_long:
+            message = f"the message is larger than {limits.MESSAGE_BYTES // limits.MIB} MiB"
+            return _unreadable(text, Refusal("tooLarge", message, limit=limits.MESSAGE_BYTES))
+        return read(text) if text and not text.isspace() else None
+
+
+def notification(method: str, params: object) -> bytes:
+    return encode({"jsonrpc": "2.0", "method": method, "params": params})
 
 
 def error_reply(request_id: RequestId, refusal: Refusal) -> Json:
@@ -102,7 +125,7 @@ def _unreadable(line: bytes, refusal: Refusal) -> Malformed:
     """Clients write the id before the params, so the caller can usually be told which request failed."""
     request_id = None
     with suppress(ValueError, AttributeError):
-        request_id = from_json(line[:HEAD_BYTES].partition(b'"params"')[0], allow_partial=True).get("id")
+        request_id = from_json(line[:_HEAD_BYTES].partition(b'"params"')[0], allow_partial=True).get("id")
     return Malformed(error_reply(request_id if _is_id(request_id) else None, refusal))
 
 

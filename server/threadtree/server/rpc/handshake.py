@@ -4,8 +4,20 @@ import os
 import sys
 
 from threadtree.protocol import CODEX_VERSION, PROTOCOL_VERSION, VERSION
-from threadtree.protocol.calls.handshake import InitializeResponse
+from threadtree.protocol.calls.handshake import InitializeCapabilities, InitializeResponse
+from threadtree.protocol.methods import SERVER_REQUESTS
 from threadtree.server.config import Config
+from threadtree.server.errors import invalid
+
+_HOOKS = [method.name for method in SERVER_REQUESTS if method.name.startswith("hook/")]
+
+
+def hooks_of(capabilities: InitializeCapabilities) -> frozenset[str]:
+    """The `hook/` may be left off."""
+    hooks = frozenset(f"hook/{name.removeprefix('hook/')}" for name in capabilities.hooks or ())
+    if unknown := sorted(hooks.difference(_HOOKS)):
+        raise invalid(f"capabilities.hooks: there is no {unknown[0][:100]}; the hooks are {', '.join(_HOOKS)}")
+    return hooks
 
 
 def greeting(config: Config) -> InitializeResponse:

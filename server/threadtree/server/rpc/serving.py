@@ -1,19 +1,64 @@
 """The life of a server process."""
 
+import asyncio
 import logging
+import signal
+from typing import Protocol
+
+import anyio
 
 from threadtree.server.api import ROUTES
 from threadtree.server.config import Config
 from threadtree.server.errors import Refusal
 from threadtree.server.rpc.dispatch import Dispatcher
-from threadtree.server.rpc.stdio import serve_stdio
+from threadtree.server.rpc.gate import gate_for
+from threadtree.server.rpc.stdio import Stdio
 from threadtree.server.threads.core import Core, open_core
+from threadtree.server.threads.watching import watch_other_processes
+
+_DRAIN_SECONDS = 5
+
+
+class Transport(Protocol):
+    async def serve(self) -> None: ...
+
+    def stop(self) -> None:
+        """Stops reading. `serve` returns once what was already read has been answered."""
 
 
 async def serve(config: Config) -> None:
+    gate = None if config.listen == "stdio://" else gate_for(config)
+    refused = None
     async with open_core(config) as core:
+        transport: Transport
+        if gate:
+            from threadtree.server.rpc.websocket import Listener
+
+            transport = Listener(core, Dispatcher(ROUTES), gate)
+        else:
+            transport = Stdio(core, Dispatcher(ROUTES))
         core.tasks.start_soon(_open_database, core)
-        await serve_stdio(core, Dispatcher(ROUTES))
+        core.tasks.start_soon(watch_other_processes, core)
+        try:
+            await _until_signalled(transport)
+        except Refusal as refusal:
+            refused = refusal  # Raised in here, it would be wrapped in an exception group.
+    if refused:
+        raise refused
+
+
+async def _until_signalled(transport: Transport) -> None:
+    loop = asyncio.get_running_loop()
+    with anyio.CancelScope() as draining:
+
+        def stop() -> None:
+            transport.stop()
+            draining.deadline = min(draining.deadline, anyio.current_time() + _DRAIN_SECONDS)
+
+        # Unlike the event loop's own handlers, these exist on Windows too.
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop))
+        await transport.serve()
 
 
 async def _open_database(core: Core) -> None:

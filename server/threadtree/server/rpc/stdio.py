@@ -4,66 +4,68 @@ Threads do the reading and writing: they work alike on pipes, files and consoles
 """
 
 import asyncio
-import codecs
 import os
 import queue
 import sys
 import threading
-from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 
 import anyio
 
-from threadtree.protocol import limits
 from threadtree.server.rpc import envelope
-from threadtree.server.rpc.connection import Connection
+from threadtree.server.rpc.connection import Connection, Messages
 from threadtree.server.rpc.dispatch import Dispatcher
-from threadtree.server.rpc.envelope import Incoming
 from threadtree.server.threads.core import Core
 
 _READ_BYTES = 256 * 1024
-_QUEUED_BYTES = 64 * limits.MIB
+_CHUNKS_AHEAD = 16
 
 
-async def serve_stdio(core: Core, dispatcher: Dispatcher) -> None:
-    # From here on, whatever else writes to stdout, a library or a child process, writes to stderr.
-    wire = _Output(os.dup(sys.stdout.fileno()))
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    await Connection(core, dispatcher, wire).serve(_messages(sys.stdin.fileno()))
-    await wire.aclose()
+class Stdio:
+    def __init__(self, core: Core, dispatcher: Dispatcher) -> None:
+        self._connection = Connection(core, dispatcher)
+
+    def stop(self) -> None:
+        self._connection.stop()
+
+    async def serve(self) -> None:
+        # From here on, whatever else writes to stdout, a library or a child process, writes to stderr.
+        output = _Output(os.dup(sys.stdout.fileno()))
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        await self._connection.serve(_messages(sys.stdin.fileno()), output.write)
 
 
 class _Output:
+    """Its thread is a daemon, so that a write to a client that has stopped reading cannot keep the process alive."""
+
     def __init__(self, descriptor: int) -> None:
-        self._queue: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._queued = self._written = 0
-        self._thread = threading.Thread(target=self._write, args=(descriptor,), daemon=True)
-        self._thread.start()
+        self._descriptor, self._loop = descriptor, asyncio.get_running_loop()
+        self._queue: queue.SimpleQueue[tuple[bytes, anyio.Event]] = queue.SimpleQueue()
+        self._broken = False
+        threading.Thread(target=self._run, daemon=True).start()
 
-    def send(self, message: bytes) -> None:
-        self._queued += len(message)
-        self._queue.put(message)
+    async def write(self, lines: list[bytes]) -> None:
+        self._queue.put((b"\n".join([*lines, b""]), written := anyio.Event()))
+        await written.wait()
+        if self._broken:
+            raise BrokenPipeError
 
-    async def drained(self) -> None:
-        while self._queued - self._written > _QUEUED_BYTES and self._thread.is_alive():
-            await anyio.sleep(0.005)
-
-    async def aclose(self) -> None:
-        self._queue.put(None)
-        await anyio.to_thread.run_sync(self._thread.join, abandon_on_cancel=True)
-
-    def _write(self, descriptor: int) -> None:
-        with suppress(OSError), open(descriptor, "wb", buffering=_READ_BYTES) as output:
-            while (message := self._queue.get()) is not None:
-                output.write(message)
-                output.write(b"\n")
-                self._written += len(message)
-                if self._queue.empty():
-                    output.flush()
+    def _run(self) -> None:
+        with suppress(RuntimeError):  # The loop may have closed.
+            while True:
+                data, written = self._queue.get()
+                try:
+                    rest = memoryview(data)
+                    while rest:
+                        rest = rest[os.write(self._descriptor, rest) :]
+                except OSError:
+                    self._broken = True
+                self._loop.call_soon_threadsafe(written.set)
 
 
-async def _messages(descriptor: int) -> AsyncIterator[Incoming | list[Incoming]]:
-    loop, arrived, room = asyncio.get_running_loop(), asyncio.Queue[bytes](), threading.Semaphore(16)
+async def _messages(descriptor: int) -> Messages:
+    """Splits on LF alone."""
+    loop, arrived, room = asyncio.get_running_loop(), asyncio.Queue[bytes](), threading.Semaphore(_CHUNKS_AHEAD)
 
     def pump() -> None:
         with suppress(RuntimeError):  # The loop may have closed.
@@ -73,37 +75,15 @@ async def _messages(descriptor: int) -> AsyncIterator[Incoming | list[Incoming]]
             loop.call_soon_threadsafe(arrived.put_nowait, b"")
 
     threading.Thread(target=pump, daemon=True).start()
-    lines = _Lines()
+    line = envelope.Accumulator()
     while True:
         chunk = await arrived.get()
         room.release()
-        for message in lines.feed(chunk or b"\n"):
-            yield message
+        *ends, rest = (chunk or b"\n").split(b"\n")
+        for end in ends:
+            line.extend(end)
+            if message := line.take():
+                yield message
+        line.extend(rest)
         if not chunk:
             return
-
-
-class _Lines:
-    """Splits on LF alone. Of a line that is too long, it keeps only the start."""
-
-    def __init__(self) -> None:
-        self._pending = bytearray()
-        self._too_long = False
-
-    def feed(self, chunk: bytes) -> Iterator[Incoming | list[Incoming]]:
-        *ends, rest = chunk.split(b"\n")
-        for end in ends:
-            self._extend(end)
-            line, too_long = bytes(self._pending).removeprefix(codecs.BOM_UTF8), self._too_long
-            self._pending, self._too_long = bytearray(), False
-            if too_long:
-                yield envelope.oversized(line)
-            elif line and not line.isspace():
-                yield envelope.read(line)
-        self._extend(rest)
-
-    def _extend(self, part: bytes) -> None:
-        self._pending += part
-        self._too_long |= len(self._pending) > limits.MESSAGE_BYTES
-        if self._too_long:
-            del self._pending[envelope.HEAD_BYTES :]

@@ -19,6 +19,7 @@ COLUMNS = "step_depth, id, parent_id, turn_id, type, started_at_ms, completed_at
 """All but those that say where a row is."""
 INSERT = f"INSERT INTO items (tree_id, segment, depth, {COLUMNS}) VALUES ({slots(14)})"
 INSERT_BLOB = "INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+_PAGED_SIZE = f"CASE WHEN size > {limits.PAGE_ITEM_BYTES} THEN length(CAST(body AS BLOB)) ELSE size END"
 _DAMAGE = (ValueError, LookupError, TypeError)
 
 
@@ -123,14 +124,19 @@ async def paged_sizes(tx: Tx, path: Path, first: int, last: int) -> list[int]:
     sizes: list[int] = []
     for span in path.between(first, last):
         rows = await tx.rows(
-            "SELECT CASE WHEN size > ? THEN length(CAST(body AS BLOB)) ELSE size END FROM items"
-            " WHERE tree_id = ? AND segment = ? AND depth BETWEEN ? AND ? ORDER BY depth",
-            limits.PAGE_ITEM_BYTES,
+            f"SELECT {_PAGED_SIZE} FROM items WHERE tree_id = ? AND segment = ? AND depth BETWEEN ? AND ?"
+            " ORDER BY depth",
             path.tree_id,
             *span,
         )
         sizes += [size for (size,) in rows]
     return sizes
+
+
+async def paged_size_by_id(tx: Tx, tree_id: int, ids: Iterable[str]) -> dict[str, int]:
+    return dict(
+        await tx.rows_among(f"SELECT id, {_PAGED_SIZE} FROM items WHERE tree_id = ? AND id IN", (tree_id,), set(ids))
+    )
 
 
 async def find_depth(

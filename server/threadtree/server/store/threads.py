@@ -73,6 +73,10 @@ async def get(tx: Tx, thread_id: str) -> ThreadRow | None:
     return next(iter(await _select(tx, "id = ?", thread_id)), None)
 
 
+async def revisions_of(tx: Tx, thread_ids: Sequence[str]) -> dict[str, int]:
+    return dict(await tx.rows_among("SELECT id, revision FROM threads WHERE id IN", (), thread_ids))
+
+
 async def save(tx: Tx, thread: ThreadRow) -> None:
     await tx.run(_UPSERT, *_values(thread))
 

@@ -13,7 +13,7 @@ from threadtree.server.threads import places, summaries
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import check_unmoved
-from threadtree.server.threads.fitting import Fitter
+from threadtree.server.threads.fitting import Cause, Fitter
 from threadtree.server.threads.writer import Writer
 
 
@@ -29,12 +29,12 @@ async def compact(caller: Caller, params: ThreadCompactParams) -> ThreadCompactR
             if kept_depth < window.entries[0].depth:
                 message = f"item {kept_id} is behind the compaction in force; undo that first, or keep a later item"
                 raise Refusal("conflict", message, item_ids=[kept_id])
-    fitter = Fitter(core, await core.counters.best())
+    fitter = Fitter(caller, params.thread_id, await core.counters.best())
     planner = await fitter.planner(window)
     cut = planner.requested_cut(kept_depth, latest=row.open_depth)
     if not cut.replaced_tokens:
         raise Refusal("conflict", "there is nothing before the cut to compact", thread_id=row.id)
-    item = await fitter.compaction(window, planner, cut, summary)
+    item = await fitter.compaction(window, planner, cut, Cause("manual", row.leaf_id, params.instructions), summary)
 
     async def work(writer: Writer) -> ThreadCompactResponse:
         check_unmoved(writer.thread, row.leaf_id)

@@ -36,14 +36,16 @@ class _Prepared(Sent):
 async def read(caller: Caller, params: ThreadContextReadParams) -> ThreadContextReadResponse:
     core = caller.core
     window, revision = await _window_at(core, params.thread_id, params.item_id)
-    fitter = Fitter(core, await core.counters.best(), params.format, params.model)
+    fitter = Fitter(caller, params.thread_id, await core.counters.best(), params.format, params.model)
     fields = await anyio.to_thread.run_sync(_rendered, fitter, window, params.format, False)
     return ThreadContextReadResponse(**fields, revision=revision)
 
 
 async def prepare(caller: Caller, params: ThreadContextPrepareParams) -> ThreadContextPrepareResponse:
     core = caller.core
-    fitter = Fitter(core, await core.counters.best(), params.format, params.model, params.max_output_tokens or 0)
+    fitter = Fitter(
+        caller, params.thread_id, await core.counters.best(), params.format, params.model, params.max_output_tokens or 0
+    )
     async with core.previewing(params, _Prepared) as (tx, row, prepared):
         window = await core.windows.read(tx, row)
     if prepared:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager
+from functools import partial
 from typing import TypeVar
 
 import anyio
@@ -19,7 +20,9 @@ from threadtree.server.store.database import Database
 from threadtree.server.store.erase import erase_thread
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
+from threadtree.server.threads import replay
 from threadtree.server.threads.describe import thread_of
+from threadtree.server.threads.events import Notice
 from threadtree.server.threads.hub import Hub
 from threadtree.server.threads.receipts import Receipts
 from threadtree.server.threads.windows import Windows
@@ -37,7 +40,7 @@ class Core:
         self.default_policy = presets.preset(config.policy)
         self.disk, self.memory = Database(config.db.expanduser().absolute()), Database(None)
         self.ephemeral_ids: set[str] = set()
-        self.hub = Hub(tasks, config.grace_seconds, self._unload)
+        self.hub = Hub(tasks, config.grace_seconds, self._replay, self._unload)
         self.windows = Windows()
         self.counters = Counters(offline=config.offline)
 
@@ -84,8 +87,9 @@ class Core:
             await self.finish(writer)
 
     async def finish(self, writer: Writer) -> None:
-        notices = await writer.finish()
-        writer.tx.after_commit.append(lambda: self.hub.publish(writer.thread.id, notices))
+        if (notices := await writer.finish()) is None:
+            return
+        writer.tx.after_commit.append(partial(self.hub.publish, writer.thread.id, writer.thread.revision, notices))
 
     async def commit(
         self,
@@ -104,6 +108,10 @@ class Core:
             result = await work(writer)
             await receipts.keep(writer.tx, writer.thread, result)
             return result
+
+    async def _replay(self, thread_id: str, revision: int) -> tuple[list[Notice], int]:
+        async with self.reading(thread_id) as (tx, row):
+            return await replay.page_after(tx, row, revision)
 
     async def _unload(self, thread_id: str) -> None:
         self.windows.forget(thread_id)
@@ -141,7 +149,7 @@ def check_writable(thread: ThreadRow, expected_revision: int | None, *, even_if_
 
 
 def check_unmoved(thread: ThreadRow, leaf_id: str) -> None:
-    """Summaries are made without a lock, so what they were made from must be checked again."""
+    """Hooks and summarisers hold no lock, so what they were shown must be checked again."""
     if thread.leaf_id != leaf_id:
-        message = "the thread changed while the summary was being made; nothing was written, so try again"
+        message = "the thread changed while a hook or the summariser was at work; nothing was written, so try again"
         raise Refusal("conflict", message, thread_id=thread.id, revision=thread.revision)

@@ -1,13 +1,11 @@
 """Taking a thread out of its store: for good, or from memory to disk."""
 
-from threadtree.protocol import methods
 from threadtree.protocol.calls.threads import (
     ThreadDeleteParams,
     ThreadDeleteResponse,
     ThreadPersistParams,
     ThreadPersistResponse,
 )
-from threadtree.protocol.notifications import ThreadDeletedNotification
 from threadtree.server.errors import Refusal
 from threadtree.server.store import graft, items, journal, landmarks
 from threadtree.server.store.erase import erase_thread
@@ -16,8 +14,9 @@ from threadtree.server.store.transaction import Tx
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.core import check_writable, load
 from threadtree.server.threads.describe import thread_of
-from threadtree.server.threads.events import Did, notice
+from threadtree.server.threads.events import Did
 from threadtree.server.threads.receipts import Receipts
+from threadtree.server.threads.watching import announce_deleted
 from threadtree.server.threads.writer import Writer
 
 
@@ -37,11 +36,8 @@ async def delete(caller: Caller, params: ThreadDeleteParams) -> ThreadDeleteResp
             freed_items=erased.freed, kept_items=erased.kept, kept_by_thread_ids=erased.kept_by
         )
         await receipts.keep(tx, row, result)
-    core.ephemeral_ids.discard(thread_id)
-    core.windows.forget(thread_id)
-    core.hub.forget(thread_id)
+    announce_deleted(core, thread_id)
     await store.purge_log()
-    core.hub.broadcast(notice(methods.THREAD_DELETED, ThreadDeletedNotification(thread_id=thread_id)))
     return result
 
 

@@ -1,6 +1,7 @@
 """What a commit did, as the journal keeps it, and the notifications that tell of it."""
 
-from collections.abc import Iterator, Mapping
+import itertools
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, TypeVar
@@ -39,6 +40,8 @@ class Notice:
     method: str
     params: Model
     to_everyone: bool = False
+    stream: object = None
+    """Set on a delta. Deltas of one stream may be joined."""
     line: bytes | None = None
     """Its wire form, made by the first connection that sends it."""
 
@@ -50,41 +53,49 @@ def notice(notification: Notification[P], params: P, *, to_everyone: bool = Fals
 def notices_of(
     thread_id: str, revision: int, events: list[Event], entries: Mapping[str, Entry], turns: Mapping[str, TurnRow]
 ) -> Iterator[Notice]:
-    commit: dict[str, Any] = {"thread_id": thread_id, "revision": revision}
+    numbers = itertools.count()
+
+    def commit() -> dict[str, Any]:
+        return {"thread_id": thread_id, "revision": revision, "sequence": next(numbers)}
+
     for kind, *details in events:
         match Did(kind), details:
             case (Did.ADD_ITEM | Did.OPEN_ITEM | Did.SETTLE_ITEM) as did, [item_id]:
                 yield from _item_notices(commit, did, entries[item_id])
             case Did.START_TURN, [turn_id]:
                 turn = turn_of(turns[turn_id], "inProgress")
-                yield notice(methods.TURN_STARTED, told.TurnStartedNotification(**commit, turn=turn))
+                yield notice(methods.TURN_STARTED, told.TurnStartedNotification(**commit(), turn=turn))
             case Did.END_TURN, [turn_id, answer_id]:
                 row, answer = turns[turn_id], [entries[answer_id].item] if answer_id else []
                 turn = turn_of(row, row.status, answer, "summary" if answer else "notLoaded")
-                yield notice(methods.TURN_COMPLETED, told.TurnCompletedNotification(**commit, turn=turn))
+                yield notice(methods.TURN_COMPLETED, told.TurnCompletedNotification(**commit(), turn=turn))
             case Did.MOVE, [leaf, left, reason]:
-                moved = told.ThreadTreeChangedNotification(**commit, leaf_id=leaf, previous_leaf_id=left, reason=reason)
+                moved = told.ThreadTreeChangedNotification(
+                    **commit(), leaf_id=leaf, previous_leaf_id=left, reason=reason
+                )
                 yield notice(methods.THREAD_TREE_CHANGED, moved)
                 if reason == "revert":
-                    yield notice(methods.THREAD_REVERTED, told.ThreadRevertedNotification(**commit))
+                    yield notice(methods.THREAD_REVERTED, told.ThreadRevertedNotification(**commit()))
             case Did.LABEL, [item_id, label]:
-                labelled = told.ItemLabelUpdatedNotification(**commit, item_id=item_id, label=label)
+                labelled = told.ItemLabelUpdatedNotification(**commit(), item_id=item_id, label=label)
                 yield notice(methods.ITEM_LABEL_UPDATED, labelled)
             case Did.NAME, [name]:
-                named = told.ThreadNameUpdatedNotification(**commit, thread_name=name)
+                named = told.ThreadNameUpdatedNotification(**commit(), thread_name=name)
                 yield notice(methods.THREAD_NAME_UPDATED, named, to_everyone=True)
             case Did.ARCHIVE, _:
-                yield notice(methods.THREAD_ARCHIVED, told.ThreadArchivedNotification(**commit), to_everyone=True)
+                yield notice(methods.THREAD_ARCHIVED, told.ThreadArchivedNotification(**commit()), to_everyone=True)
             case Did.UNARCHIVE, _:
-                yield notice(methods.THREAD_UNARCHIVED, told.ThreadUnarchivedNotification(**commit), to_everyone=True)
+                yield notice(methods.THREAD_UNARCHIVED, told.ThreadUnarchivedNotification(**commit()), to_everyone=True)
             case Did.PERSIST, _:
-                yield notice(methods.THREAD_PERSISTED, told.ThreadPersistedNotification(**commit), to_everyone=True)
+                yield notice(methods.THREAD_PERSISTED, told.ThreadPersistedNotification(**commit()), to_everyone=True)
 
 
-def _item_notices(commit: dict[str, Any], did: Did, entry: Entry) -> Iterator[Notice]:
-    about = {**commit, "turn_id": entry.item.turn_id, "item": entry.item}
+def _item_notices(commit: Callable[[], dict[str, Any]], did: Did, entry: Entry) -> Iterator[Notice]:
+    about: dict[str, Any] = {"turn_id": entry.item.turn_id, "item": entry.item}
     if did is not Did.SETTLE_ITEM:
-        yield notice(methods.ITEM_STARTED, told.ItemStartedNotification(**about, started_at_ms=entry.started_at_ms))
+        yield notice(
+            methods.ITEM_STARTED, told.ItemStartedNotification(**commit(), **about, started_at_ms=entry.started_at_ms)
+        )
     if did is not Did.OPEN_ITEM:
         at = entry.completed_at_ms or entry.started_at_ms
-        yield notice(methods.ITEM_COMPLETED, told.ItemCompletedNotification(**about, completed_at_ms=at))
+        yield notice(methods.ITEM_COMPLETED, told.ItemCompletedNotification(**commit(), **about, completed_at_ms=at))

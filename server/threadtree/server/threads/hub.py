@@ -1,74 +1,147 @@
-"""Who is connected, which threads are loaded, and who hears of what."""
+"""Who is connected, which threads are loaded, and who hears of what.
 
+Each subscription knows the last revision that it was told. One that is not exactly one commit behind, because its
+client is slow, or was away, or another process wrote, is fed from the journal instead. So it misses nothing, hears
+nothing twice, and needs no queue that could grow.
+"""
+
+import itertools
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import anyio
 from anyio.abc import TaskGroup
 
 from threadtree.protocol import methods
-from threadtree.protocol.notifications import ThreadClosedNotification
+from threadtree.protocol.notifications import ThreadClosedNotification, WarningNotification
 from threadtree.protocol.threads import ThreadStatus
+from threadtree.server.errors import Refusal
 from threadtree.server.threads.events import Notice, notice
+from threadtree.server.threads.peers import Peer
+from threadtree.server.threads.streams import Stream
+
+Replay = Callable[[str, int], Awaitable[tuple[list[Notice], int]]]
+"""Given a thread and a revision, a page of what came after it, and the revision at which the page ends."""
 
 
-class Peer(Protocol):
-    def notify(self, notice: Notice) -> None:
-        """Must neither wait nor fail: one peer's trouble is its own."""
+@dataclass(slots=True)
+class Subscription:
+    told: int
+    behind: dict[Stream, int] | None = None
+    """Set while it is being fed from the journal: how much of each open text it had by then."""
 
 
 @dataclass(slots=True)
 class LiveThread:
-    subscribers: set[Peer] = field(default_factory=set)
+    revision: int
+    subscribers: dict[Peer, Subscription] = field(default_factory=dict)
+    streams: list[Stream] = field(default_factory=list)
     expiry: anyio.CancelScope | None = None
 
 
 class Hub:
     """A thread stays loaded for a grace period after its last subscriber leaves, so that a client can come back."""
 
-    def __init__(self, tasks: TaskGroup, grace_seconds: float, on_unload: Callable[[str], Awaitable[None]]) -> None:
-        self._tasks, self._grace_seconds, self._on_unload = tasks, grace_seconds, on_unload
-        self.peers: set[Peer] = set()
+    def __init__(
+        self, tasks: TaskGroup, grace_seconds: float, replay: Replay, on_unload: Callable[[str], Awaitable[None]]
+    ) -> None:
+        self._tasks, self._grace_seconds, self._replay, self._on_unload = tasks, grace_seconds, replay, on_unload
+        self.peers: dict[Peer, None] = {}
+        """In the order that they connected."""
         self.loaded: dict[str, LiveThread] = {}
+        self.request_ids = itertools.count()
 
     def status_of(self, thread_id: str) -> ThreadStatus:
         return ThreadStatus(type="idle" if thread_id in self.loaded else "notLoaded")
 
-    def subscribe(self, peer: Peer, thread_id: str) -> None:
-        live = self.loaded.setdefault(thread_id, LiveThread())
-        live.subscribers.add(peer)
+    def subscribe(self, peer: Peer, thread_id: str, told: int, revision: int) -> None:
+        """The peer knows the thread up to `told`, and the thread has reached at least `revision`."""
+        live = self.loaded.setdefault(thread_id, LiveThread(revision))
+        live.subscribers[peer] = Subscription(told)
         self._stop_expiry(live)
-        if peer not in self.peers:
+        if peer in self.peers:
+            self.advance(thread_id, revision)
+        else:
             self.unsubscribe(peer, thread_id)
 
     def unsubscribe(self, peer: Peer, thread_id: str) -> None:
         live = self.loaded[thread_id]
-        live.subscribers.remove(peer)
+        del live.subscribers[peer]
         if not live.subscribers:
             live.expiry = anyio.CancelScope()
             self._tasks.start_soon(self._expire, thread_id, live.expiry)
 
     def disconnect(self, peer: Peer) -> None:
-        self.peers.discard(peer)
+        self.peers.pop(peer, None)
         for thread_id, live in self.loaded.items():
             if peer in live.subscribers:
                 self.unsubscribe(peer, thread_id)
 
     def forget(self, thread_id: str) -> None:
         if live := self.loaded.pop(thread_id, None):
+            live.subscribers.clear()
             self._stop_expiry(live)
 
-    def publish(self, thread_id: str, notices: Iterable[Notice]) -> None:
+    def publish(self, thread_id: str, revision: int, notices: Iterable[Notice]) -> None:
+        """Tells of one commit."""
         live = self.loaded.get(thread_id)
-        subscribers = live.subscribers if live else ()
+        subscribers = live.subscribers if live else {}
+        current = [p for p, s in subscribers.items() if s.behind is None and s.told == revision - 1 and not p.congested]
         for each in notices:
-            for peer in self.peers if each.to_everyone else subscribers:
+            others = [peer for peer in self.peers if peer not in subscribers] if each.to_everyone else []
+            for peer in (*current, *others):
                 peer.notify(each)
+        for peer in current:
+            subscribers[peer].told = revision
+        self.advance(thread_id, revision)
+
+    def advance(self, thread_id: str, revision: int) -> None:
+        """Notes that the thread has reached a revision, and starts feeding whoever has not heard of it."""
+        if live := self.loaded.get(thread_id):
+            live.revision = max(live.revision, revision)
+            for peer, subscription in live.subscribers.items():
+                if subscription.told < live.revision and subscription.behind is None:
+                    subscription.behind = {stream: stream.length for stream in live.streams}
+                    self._tasks.start_soon(self._catch_up, thread_id, live, peer, subscription)
+
+    def relay(self, thread_id: str, stream: Stream, text: str) -> None:
+        delta = stream.extend(text)
+        if live := self.loaded.get(thread_id):
+            for peer, subscription in live.subscribers.items():
+                if subscription.behind is None:
+                    peer.notify(delta)
+
+    def tell(self, thread_id: str, each: Notice) -> None:
+        """Tells a thread's subscribers of something that is not stored."""
+        for peer in self.loaded[thread_id].subscribers if thread_id in self.loaded else ():
+            peer.notify(each)
+
+    def warn(self, thread_id: str, message: str) -> None:
+        self.tell(thread_id, notice(methods.WARNING, WarningNotification(thread_id=thread_id, message=message)))
 
     def broadcast(self, each: Notice) -> None:
         for peer in self.peers:
             peer.notify(each)
+
+    async def _catch_up(self, thread_id: str, live: LiveThread, peer: Peer, subscription: Subscription) -> None:
+        try:
+            while subscription.told < live.revision:
+                await peer.drained()
+                notices, reached = await self._replay(thread_id, subscription.told)
+                if live.subscribers.get(peer) is not subscription:
+                    return
+                if reached == subscription.told:
+                    break
+                for each in notices:
+                    peer.notify(each)
+                subscription.told = reached
+            for stream in live.streams:
+                for each in stream.since((subscription.behind or {}).get(stream, 0)):
+                    peer.notify(each)
+        except Refusal:
+            pass  # The thread is gone or the store is failing. The next commit or poll tries again.
+        finally:
+            subscription.behind = None
 
     @staticmethod
     def _stop_expiry(live: LiveThread) -> None:

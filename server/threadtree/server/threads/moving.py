@@ -1,5 +1,9 @@
 """Moving a thread's leaf, and telling one branch what happened on another."""
 
+from typing import Literal
+
+from threadtree.protocol import methods
+from threadtree.protocol.calls.hooks import HookBeforeNavigateParams
 from threadtree.protocol.calls.tree import (
     ThreadBranchSummaryParams,
     ThreadBranchSummaryResponse,
@@ -18,7 +22,7 @@ from threadtree.server.store import items, segments
 from threadtree.server.store.segments import Path, Position
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
-from threadtree.server.threads import history, places, summaries
+from threadtree.server.threads import history, hooks, places, summaries
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import check_unmoved
@@ -30,14 +34,18 @@ async def navigate(caller: Caller, params: ThreadNavigateParams) -> ThreadNaviga
     if bool(params.item_id) == bool(params.to_root):
         raise invalid("give either itemId or toRoot: true")
     core, summary, left_id = caller.core, summaries.supplied(params.summary), None
-    if params.summarize and not summary:
+    wants_summary = bool(params.summarize and not summary)
+    if wants_summary or hooks.listeners(caller, methods.HOOK_BEFORE_NAVIGATE):
         async with core.previewing(params, ThreadNavigateResponse) as (tx, row, first_result):
             if first_result:
                 return first_result
             path, left_id = await segments.path_to(tx, row.tree_id, row.leaf), row.leaf_id
             target = await segments.path_to(tx, row.tree_id, await _target(tx, row, params))
-            steps = await _steps_after(tx, path, path.meets(target))
-        summary = await _summarise(caller, row, steps) if steps else None
+            steps = await _steps_after(tx, path, path.meets(target)) if wants_summary else []
+            asked = await _hook_params(tx, row, path, target, "navigate", bool(steps), params.instructions)
+        offered = summaries.offered(await hooks.ask(caller, methods.HOOK_BEFORE_NAVIGATE, asked))
+        if steps:
+            summary = offered or await _summarise(caller, row, steps)
 
     async def work(writer: Writer) -> ThreadNavigateResponse:
         from_id = writer.thread.leaf_id
@@ -52,8 +60,19 @@ async def navigate(caller: Caller, params: ThreadNavigateParams) -> ThreadNaviga
 
 
 async def revert(caller: Caller, params: ThreadRevertParams) -> ThreadRevertResponse:
+    left_id = None
+    if hooks.listeners(caller, methods.HOOK_BEFORE_NAVIGATE):
+        async with caller.core.previewing(params, ThreadRevertResponse) as (tx, row, first_result):
+            if first_result:
+                return first_result
+            path, left_id = await segments.path_to(tx, row.tree_id, row.leaf), row.leaf_id
+            turn = await places.turn_on(tx, row, path, params.before_turn_id)
+            asked = await _hook_params(tx, row, path, Path(row.tree_id, path.between(0, turn.depth - 1)), "revert")
+        await hooks.ask(caller, methods.HOOK_BEFORE_NAVIGATE, asked)
+
     async def work(writer: Writer) -> ThreadRevertResponse:
         path, row = await writer.path(), writer.thread
+        check_unmoved(row, left_id or row.leaf_id)
         turn = await places.turn_on(writer.tx, row, path, params.before_turn_id)
         conversation = await move(writer, path.at(turn.depth - 1), "revert")
         await caller.core.finish(writer)
@@ -107,6 +126,26 @@ async def branch_summary(caller: Caller, params: ThreadBranchSummaryParams) -> T
         return ThreadBranchSummaryResponse(item=item, revision=writer.revision)
 
     return await core.commit(params, ThreadBranchSummaryResponse, work)
+
+
+async def _hook_params(
+    tx: Tx,
+    thread: ThreadRow,
+    path: Path,
+    target: Path,
+    reason: Literal["navigate", "revert"],
+    wants_summary: bool = False,
+    instructions: str | None = None,
+) -> HookBeforeNavigateParams:
+    return HookBeforeNavigateParams(
+        thread_id=thread.id,
+        leaf_id=thread.leaf_id,
+        reason=reason,
+        target_id=await items.id_at(tx, thread.tree_id, target.leaf),
+        common_ancestor_id=await items.id_at(tx, thread.tree_id, path.at(path.meets(target))),
+        wants_summary=wants_summary,
+        instructions=instructions,
+    )
 
 
 async def _target(tx: Tx, thread: ThreadRow, params: ThreadNavigateParams) -> Position:

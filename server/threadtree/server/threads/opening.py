@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from threadtree.protocol import methods
+from threadtree.protocol.calls.hooks import HookBeforeForkParams
 from threadtree.protocol.calls.threads import (
+    MissedNotification,
     OpenedThread,
     ReopenParams,
     ThreadForkParams,
@@ -17,16 +19,16 @@ from threadtree.protocol.calls.threads import (
 )
 from threadtree.protocol.notifications import StartReason, ThreadStartedNotification
 from threadtree.protocol.threads import SandboxMode, SandboxPolicy, ThreadStatus
-from threadtree.server.errors import invalid
+from threadtree.server.errors import Refusal, invalid
 from threadtree.server.ids import new_id, new_tree_id, now_us
-from threadtree.server.store import graft, segments, turns
+from threadtree.server.store import graft, items, segments, turns
 from threadtree.server.store.database import Database
 from threadtree.server.store.segments import Position
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
-from threadtree.server.threads import history, overrides, places
+from threadtree.server.threads import history, hooks, overrides, places, replay
 from threadtree.server.threads.caller import Caller
-from threadtree.server.threads.core import Core, check_writable, load
+from threadtree.server.threads.core import Core, check_unmoved, check_writable, load
 from threadtree.server.threads.describe import thread_of
 from threadtree.server.threads.events import Did, notice
 from threadtree.server.threads.receipts import Receipts
@@ -54,7 +56,7 @@ async def start(caller: Caller, params: ThreadStartParams) -> ThreadStartRespons
             await _bring_into_being(core, store, writer, "new")
             result = ThreadStartResponse(**_opened(row, store))
             await receipts.keep(tx, row, result)
-    core.hub.subscribe(caller.peer, result.thread.id)
+    core.hub.subscribe(caller.peer, result.thread.id, result.thread.revision, result.thread.revision)
     return result
 
 
@@ -73,8 +75,20 @@ async def resume(caller: Caller, params: ThreadResumeParams) -> ThreadResumeResp
         await core.commit(params, ThreadResumeResponse, work)
     async with core.reading(params.thread_id) as (tx, row):
         check_writable(row, None if changes else params.expected_revision)
-        core.hub.subscribe(caller.peer, row.id)
-        return await _with_turns(tx, row, response(row), params)
+        result, told = response(row), row.revision
+        if params.after_revision is None:
+            result = await _with_turns(tx, row, result, params)
+        elif params.after_revision > row.revision:
+            message = f"afterRevision is {params.after_revision}, but the thread is only at {row.revision}"
+            raise Refusal("conflict", message, thread_id=row.id, revision=row.revision)
+        else:
+            notices, told = await replay.page_after(tx, row, params.after_revision)
+            missed = [MissedNotification(method=each.method, params=each.params.model_dump()) for each in notices]
+            result = result.model_copy(update={"missed": missed})
+    # Nothing waits from here on, so no delta can fall between the texts so far and the subscription.
+    caller.reply_next()
+    core.hub.subscribe(caller.peer, row.id, told, row.revision)
+    return result.model_copy(update={"open_texts": [stream.so_far() for stream in core.hub.loaded[row.id].streams]})
 
 
 async def fork(caller: Caller, params: ThreadForkParams) -> ThreadForkResponse:
@@ -85,6 +99,7 @@ async def fork(caller: Caller, params: ThreadForkParams) -> ThreadForkResponse:
     if from_memory and params.ephemeral is False:
         raise invalid("a fork of an ephemeral thread is ephemeral; call thread/persist on the fork to store it")
     store = core.memory if params.ephemeral or from_memory else core.disk
+    approved = await _ask_hooks(caller, params, store) if hooks.listeners(caller, methods.HOOK_BEFORE_FORK) else None
     async with store.write() as tx:
         if (result := await receipts.recall(tx)) is None:
             fork_id = new_id()
@@ -94,6 +109,7 @@ async def fork(caller: Caller, params: ThreadForkParams) -> ThreadForkResponse:
                 async with core.disk.read() as stored:
                     source, point = await _fork_point(stored, params)
                     point = await graft.copy_history(stored, tx, source.tree_id, point, fork_id)
+            check_unmoved(source, approved or source.leaf_id)
             writer = Writer(tx, _child_of(source, fork_id))
             await writer.stand_at(point)
             writer.thread.forked_at_item_id = writer.thread.leaf_id
@@ -101,7 +117,7 @@ async def fork(caller: Caller, params: ThreadForkParams) -> ThreadForkResponse:
             await _bring_into_being(core, store, writer, "fork")
             result = ThreadForkResponse(**_opened(writer.thread, store), **history.cursors_at(writer.thread))
             await receipts.keep(tx, writer.thread, result)
-    core.hub.subscribe(caller.peer, result.thread.id)
+    core.hub.subscribe(caller.peer, result.thread.id, result.thread.revision, result.thread.revision)
     if params.exclude_turns:
         return result
     async with core.reading(result.thread.id) as (tx, row):
@@ -121,6 +137,21 @@ async def _bring_into_being(core: Core, store: Database, writer: Writer, reason:
     if store is core.memory:
         writer.tx.after_commit.append(lambda: core.ephemeral_ids.add(writer.thread.id))
     writer.tx.after_commit.append(lambda: announce(core, writer.thread, store, reason))
+
+
+async def _ask_hooks(caller: Caller, params: ThreadForkParams, store: Database) -> str | None:
+    """Returns the leaf that the hooks saw. They are not asked again about a request that is a repeat."""
+    async with store.read() as tx:
+        if await Receipts(params, ThreadForkResponse).recall(tx):
+            return None
+    async with caller.core.transaction(params.thread_id, write=False) as tx:
+        source, point = await _fork_point(tx, params)
+        item_id = await items.id_at(tx, source.tree_id, point)
+    asked = HookBeforeForkParams(
+        thread_id=source.id, leaf_id=source.leaf_id, item_id=item_id, ephemeral=store.path is None
+    )
+    await hooks.ask(caller, methods.HOOK_BEFORE_FORK, asked)
+    return source.leaf_id
 
 
 async def _fork_point(tx: Tx, params: ThreadForkParams) -> tuple[ThreadRow, Position]:

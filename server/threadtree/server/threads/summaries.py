@@ -1,4 +1,4 @@
-"""Where a summary comes from: the request if it has one, else the model-free digest."""
+"""Where a summary comes from: the request if it has one, else a hook, else the model-free digest."""
 
 from dataclasses import dataclass
 
@@ -31,6 +31,11 @@ def supplied(text: str | None) -> Summary | None:
     if text is not None and not text.strip():
         raise invalid("summary must not be empty; leave it out to have one written")
     return None if text is None else Summary(text, "client")
+
+
+def offered(text: str | None) -> Summary | None:
+    """A hook's summary. A blank one is no summary."""
+    return Summary(text, "client") if text and text.strip() else None
 
 
 async def summarise(material: Material) -> Summary:

@@ -170,10 +170,10 @@ class Writer:
         self._told_turns |= self._unsaved_turns
         self._unsaved, self._unsaved_turns, self._marks = {}, {}, []
 
-    async def finish(self) -> Iterator[Notice]:
-        """Writes what is left. The notices are made only as they are asked for, since often nobody listens."""
+    async def finish(self) -> Iterator[Notice] | None:
+        """Writes what is left, and gives the commit's notices. None if nothing changed."""
         if not self._events:
-            return iter(())
+            return None
         await self.flush()
         thread, events, self._events = self.thread, self._events, []
         thread.revision, thread.updated_at_us = thread.revision + 1, now_us()

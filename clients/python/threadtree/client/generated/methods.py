@@ -25,6 +25,8 @@ NOTIFICATION_TYPES: dict[str, type[BaseModel]] = {
     "item/started": types.ItemStartedNotification,
     "item/completed": types.ItemCompletedNotification,
     "item/label/updated": types.ItemLabelUpdatedNotification,
+    "item/agentMessage/delta": types.AgentMessageDeltaNotification,
+    "warning": types.WarningNotification,
 }
 
 
@@ -117,6 +119,7 @@ class Methods(ABC):
         approval_policy: types.AskForApproval | None = None,
         sandbox: types.SandboxMode | None = None,
         exclude_turns: bool | None = None,
+        after_revision: int | None = None,
     ) -> types.ThreadResumeResponse:
         """Opens a thread, applies any overrides, and subscribes to it.
 
@@ -136,6 +139,8 @@ class Methods(ABC):
             approval_policy: When tools ask before they act.
             sandbox: What tools may touch without asking.
             exclude_turns: Leave `thread.turns` empty, so that the call's cost is flat. Page instead.
+            after_revision: Catch up: be told of every commit after this revision, once and in order. It implies
+                `excludeTurns`.
         """
         params = _given(
             {
@@ -153,6 +158,7 @@ class Methods(ABC):
                 "approvalPolicy": approval_policy,
                 "sandbox": sandbox,
                 "excludeTurns": exclude_turns,
+                "afterRevision": after_revision,
             }
         )
         return types.ThreadResumeResponse.model_validate(await self.request("thread/resume", params))

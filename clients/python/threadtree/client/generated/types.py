@@ -7,6 +7,31 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypeAliasType
 
+
+class AgentMessageDeltaNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    turn_id: Annotated[str, Field(alias="turnId")]
+    """
+    The item's turn.
+    """
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The open item.
+    """
+    delta: str
+    """
+    More of its text. For a slow client, several deltas are joined into one.
+    """
+    offset: int
+    """
+    How many code points of the text came before this delta.
+    """
+
+
 ApiFormat = TypeAliasType("ApiFormat", Literal["openai-chat", "openai-responses", "anthropic"])
 
 
@@ -51,6 +76,7 @@ ErrorKind = TypeAliasType(
         "busy",
         "tooLarge",
         "archived",
+        "cancelled",
         "importFailed",
         "storeReadOnly",
         "storeCorrupt",
@@ -96,6 +122,146 @@ class FileUpdateChange(BaseModel):
     """
 
 
+class HookBeforeCompactParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread. The hook may call the server about it meanwhile.
+    """
+    leaf_id: Annotated[str, Field(alias="leafId")]
+    """
+    Its leaf. If that moves before the hooks have answered, the call is a `conflict`.
+    """
+    reason: Literal["manual", "threshold", "overflow"]
+    """
+    What set the compaction off.
+    """
+    first_item_id: Annotated[str | None, Field(alias="firstItemId")]
+    """
+    The first item to summarise. Null if only the old summary is.
+    """
+    first_kept_item_id: Annotated[str | None, Field(alias="firstKeptItemId")]
+    """
+    The first item after the cut. Null if none is kept.
+    """
+    previous_summary: Annotated[str | None, Field(alias="previousSummary")]
+    """
+    The summary that the new one replaces.
+    """
+    tokens_before: Annotated[int, Field(alias="tokensBefore")]
+    """
+    The size of the context.
+    """
+    max_summary_tokens: Annotated[int, Field(alias="maxSummaryTokens")]
+    """
+    The room that there is for the summary.
+    """
+    wants_summary: Annotated[bool, Field(alias="wantsSummary")]
+    """
+    False if the caller supplied one.
+    """
+    instructions: str | None
+    """
+    What the caller asked the summary to pay attention to.
+    """
+
+
+class HookBeforeCompactResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    cancel: bool | None = None
+    """
+    True to stop the operation. Its caller gets `cancelled`.
+    """
+    reason: str | None = None
+    """
+    Why, for the caller.
+    """
+    summary: str | None = None
+    """
+    The summary to use, if `wantsSummary` was true.
+    """
+
+
+class HookBeforeForkParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread. The hook may call the server about it meanwhile.
+    """
+    leaf_id: Annotated[str, Field(alias="leafId")]
+    """
+    Its leaf. If that moves before the hooks have answered, the call is a `conflict`.
+    """
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The last item that the fork will have.
+    """
+    ephemeral: bool
+    """
+    Whether the fork will be ephemeral.
+    """
+
+
+class HookBeforeForkResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    cancel: bool | None = None
+    """
+    True to stop the operation. Its caller gets `cancelled`.
+    """
+    reason: str | None = None
+    """
+    Why, for the caller.
+    """
+
+
+class HookBeforeNavigateParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread. The hook may call the server about it meanwhile.
+    """
+    leaf_id: Annotated[str, Field(alias="leafId")]
+    """
+    Its leaf. If that moves before the hooks have answered, the call is a `conflict`.
+    """
+    reason: Literal["navigate", "revert"]
+    """
+    The call that is moving the thread.
+    """
+    target_id: Annotated[str, Field(alias="targetId")]
+    """
+    The new leaf.
+    """
+    common_ancestor_id: Annotated[str, Field(alias="commonAncestorId")]
+    """
+    The last item that the old path and the new one share.
+    """
+    wants_summary: Annotated[bool, Field(alias="wantsSummary")]
+    """
+    Whether a summary of the branch being left is still to be written.
+    """
+    instructions: str | None
+    """
+    What the caller asked that summary to pay attention to.
+    """
+
+
+class HookBeforeNavigateResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    cancel: bool | None = None
+    """
+    True to stop the operation. Its caller gets `cancelled`.
+    """
+    reason: str | None = None
+    """
+    Why, for the caller.
+    """
+    summary: str | None = None
+    """
+    The summary to use, if `wantsSummary` was true.
+    """
+
+
 class ImageInput(BaseModel):
     """
     An image.
@@ -131,6 +297,10 @@ class InitializeCapabilities(BaseModel):
     tree_api: Annotated[bool | None, Field(alias="treeApi")] = None
     """
     True to see every item type. The client must then tolerate new ones.
+    """
+    hooks: list[str] | None = None
+    """
+    The hooks to ask this client, such as `hook/beforeFork`, about any thread.
     """
     opt_out_notification_methods: Annotated[list[str] | None, Field(alias="optOutNotificationMethods")] = None
     """
@@ -277,6 +447,10 @@ class ItemLabelUpdatedNotification(BaseModel):
     """
     The revision of the commit that this tells of. One commit may tell several.
     """
+    sequence: int
+    """
+    Its place among that commit's notifications, from 0. The same when it is told again.
+    """
     item_id: Annotated[str, Field(alias="itemId")]
     """
     The item.
@@ -411,6 +585,22 @@ class MentionInput(BaseModel):
 
 
 MessagePhase = TypeAliasType("MessagePhase", Literal["commentary", "partial_answer", "final_answer"])
+
+
+class MissedNotification(BaseModel):
+    """
+    A notification that was sent while the client was away. Its item is shown as it is now.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    method: str
+    """
+    The notification's method.
+    """
+    params: dict[str, Any]
+    """
+    Its params.
+    """
 
 
 MoveReason = TypeAliasType("MoveReason", Literal["navigate", "revert", "import"])
@@ -663,6 +853,30 @@ class NewReasoning(BaseModel):
     """
 
 
+class OpenText(BaseModel):
+    """
+    What has streamed so far of one text of an open item.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The item.
+    """
+    method: str
+    """
+    The delta notification that continues this text.
+    """
+    index: int | None
+    """
+    That notification's `summaryIndex` or `contentIndex`, if it has one.
+    """
+    text: str
+    """
+    The text so far.
+    """
+
+
 class Policy(BaseModel):
     """
     How a thread is kept inside its window.
@@ -816,6 +1030,10 @@ class ThreadArchivedNotification(BaseModel):
     revision: int
     """
     The revision of the commit that this tells of. One commit may tell several.
+    """
+    sequence: int
+    """
+    Its place among that commit's notifications, from 0. The same when it is told again.
     """
 
 
@@ -991,6 +1209,10 @@ class ThreadContextPrepareResponse(BaseModel):
     manifest: list[ManifestEntry]
     """
     What became of each item, in the order of the request.
+    """
+    warnings: list[str] | None = None
+    """
+    The fallbacks that ran, such as going on without a hook that hung.
     """
     item_ids: Annotated[list[str], Field(alias="itemIds")]
     """
@@ -1346,6 +1568,10 @@ class ThreadNameUpdatedNotification(BaseModel):
     """
     The revision of the commit that this tells of. One commit may tell several.
     """
+    sequence: int
+    """
+    Its place among that commit's notifications, from 0. The same when it is told again.
+    """
     thread_name: Annotated[str | None, Field(alias="threadName")]
     """
     Its new name.
@@ -1413,6 +1639,10 @@ class ThreadPersistedNotification(BaseModel):
     revision: int
     """
     The revision of the commit that this tells of. One commit may tell several.
+    """
+    sequence: int
+    """
+    Its place among that commit's notifications, from 0. The same when it is told again.
     """
 
 
@@ -1498,6 +1728,10 @@ class ThreadRevertedNotification(BaseModel):
     """
     The revision of the commit that this tells of. One commit may tell several.
     """
+    sequence: int
+    """
+    Its place among that commit's notifications, from 0. The same when it is told again.
+    """
 
 
 class ThreadSetNameParams(BaseModel):
@@ -1578,6 +1812,10 @@ class ThreadTreeChangedNotification(BaseModel):
     """
     The revision of the commit that this tells of. One commit may tell several.
     """
+    sequence: int
+    """
+    Its place among that commit's notifications, from 0. The same when it is told again.
+    """
     leaf_id: Annotated[str, Field(alias="leafId")]
     """
     Where the thread went. A branch summary follows as an item of its own.
@@ -1633,6 +1871,10 @@ class ThreadUnarchivedNotification(BaseModel):
     revision: int
     """
     The revision of the commit that this tells of. One commit may tell several.
+    """
+    sequence: int
+    """
+    Its place among that commit's notifications, from 0. The same when it is told again.
     """
 
 
@@ -1766,6 +2008,18 @@ class UserMessageItem(BaseModel):
     client_id: Annotated[str | None, Field(alias="clientId", max_length=256, min_length=1)] = None
     """
     The client's own id for this message.
+    """
+
+
+class WarningNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    message: str
+    """
+    What went wrong, and what the server did instead.
     """
 
 
@@ -2578,6 +2832,10 @@ class ThreadBranchSummaryResponse(BaseModel):
     """
     The thread's revision after this call.
     """
+    warnings: list[str] | None = None
+    """
+    The fallbacks that ran, such as going on without a hook that hung.
+    """
     item: BranchSummaryItem
     """
     The summary, now this thread's leaf.
@@ -2589,6 +2847,10 @@ class ThreadCompactResponse(BaseModel):
     revision: int
     """
     The thread's revision after this call.
+    """
+    warnings: list[str] | None = None
+    """
+    The fallbacks that ran, such as going on without a hook that hung.
     """
     item: ContextCompactionItem
     """
@@ -2625,6 +2887,10 @@ class ThreadNavigateResponse(BaseModel):
     revision: int
     """
     The thread's revision after this call.
+    """
+    warnings: list[str] | None = None
+    """
+    The fallbacks that ran, such as going on without a hook that hung.
     """
     leaf_id: Annotated[str, Field(alias="leafId")]
     """
@@ -2959,6 +3225,10 @@ class ThreadResumeParams(BaseModel):
     """
     Leave `thread.turns` empty, so that the call's cost is flat. Page instead.
     """
+    after_revision: Annotated[int | None, Field(alias="afterRevision", ge=0, le=9007199254740991)] = None
+    """
+    Catch up: be told of every commit after this revision, once and in order. It implies `excludeTurns`.
+    """
 
 
 class ThreadStartParams(BaseModel):
@@ -3127,6 +3397,10 @@ class TurnCompletedNotification(BaseModel):
     """
     The revision of the commit that this tells of. One commit may tell several.
     """
+    sequence: int
+    """
+    Its place among that commit's notifications, from 0. The same when it is told again.
+    """
     turn: Turn
     """
     The turn in its final state, with the agent message that ended it, if one did.
@@ -3143,6 +3417,10 @@ class TurnStartedNotification(BaseModel):
     """
     The revision of the commit that this tells of. One commit may tell several.
     """
+    sequence: int
+    """
+    Its place among that commit's notifications, from 0. The same when it is told again.
+    """
     turn: Turn
     """
     The turn, without items.
@@ -3158,6 +3436,10 @@ class ItemCompletedNotification(BaseModel):
     revision: int
     """
     The revision of the commit that this tells of. One commit may tell several.
+    """
+    sequence: int
+    """
+    Its place among that commit's notifications, from 0. The same when it is told again.
     """
     turn_id: Annotated[str | None, Field(alias="turnId")]
     """
@@ -3198,6 +3480,10 @@ class ItemStartedNotification(BaseModel):
     revision: int
     """
     The revision of the commit that this tells of. One commit may tell several.
+    """
+    sequence: int
+    """
+    Its place among that commit's notifications, from 0. The same when it is told again.
     """
     turn_id: Annotated[str | None, Field(alias="turnId")]
     """
@@ -3355,6 +3641,10 @@ class ThreadForkResponse(BaseModel):
     """
     Pages `thread/items/list` back from the present leaf.
     """
+    warnings: list[str] | None = None
+    """
+    The fallbacks that ran, such as going on without a hook that hung.
+    """
 
 
 class ThreadImportResponse(BaseModel):
@@ -3451,6 +3741,14 @@ class ThreadResumeResponse(BaseModel):
     """
     Pages `thread/items/list` back from the present leaf.
     """
+    missed: list[MissedNotification]
+    """
+    With `afterRevision`, the first page of what was missed, in whole commits. Handle these first: the rest follows this response as ordinary notifications.
+    """
+    open_texts: Annotated[list[OpenText], Field(alias="openTexts")]
+    """
+    The texts that are streaming right now.
+    """
 
 
 class ThreadRevertResponse(BaseModel):
@@ -3466,6 +3764,10 @@ class ThreadRevertResponse(BaseModel):
     items_backwards_cursor: Annotated[str | None, Field(alias="itemsBackwardsCursor")]
     """
     Pages `thread/items/list` back from the present leaf.
+    """
+    warnings: list[str] | None = None
+    """
+    The fallbacks that ran, such as going on without a hook that hung.
     """
     thread: Thread
     """

@@ -1,0 +1,108 @@
+"""What is waiting to be written to one client. Adding to it never waits, so no client can delay another."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+import anyio
+
+from threadtree.protocol.notifications import DeltaEvent
+from threadtree.server.rpc import envelope
+from threadtree.server.threads.events import Notice
+
+_MERGE_ABOVE_BYTES = 256 * 1024
+_WRITE_BYTES = 256 * 1024
+
+
+@dataclass(slots=True, eq=False)
+class Slot:
+    """A message's place in the queue. Nothing after it is written until it has its line."""
+
+    line: bytes | None = None
+    size: int = 0
+    delta: Notice | None = None
+    merged: list[str] = field(default_factory=list)
+
+    def final_line(self) -> bytes:
+        if self.merged and self.delta and isinstance(first := self.delta.params, DeltaEvent):
+            whole = first.model_copy(update={"delta": "".join([first.delta, *self.merged])})
+            return envelope.notification(self.delta.method, whole)
+        assert self.line is not None
+        return self.line
+
+
+class Outbox:
+    def __init__(self) -> None:
+        self._slots: deque[Slot] = deque()
+        self._mergeable: dict[object, Slot] = {}
+        self._wake = anyio.Event()
+        self._progress = anyio.Event()
+        self._closing = self._ended = False
+        self.backlog = 0
+        """Bytes queued or being written."""
+
+    def reserve(self) -> Slot:
+        self._mergeable.clear()
+        self._slots.append(slot := Slot())
+        return slot
+
+    def send(self, line: bytes, slot: Slot | None = None) -> None:
+        if not self._ended:
+            slot = slot or self.reserve()
+            slot.line, slot.size = line, len(line)
+            self.backlog += slot.size
+            self._wake.set()
+
+    def send_delta(self, delta: Notice, line: Callable[[], bytes]) -> int:
+        """Joins it to the unwritten delta before it, if the client has fallen behind. Returns the bytes added."""
+        before = self.backlog
+        if (slot := self._mergeable.get(delta.stream)) and isinstance(delta.params, DeltaEvent):
+            slot.merged.append(delta.params.delta)
+            slot.size += len(delta.params.delta)
+            self.backlog += len(delta.params.delta)
+        elif not self._ended:
+            self._slots.append(slot := Slot(delta=delta))
+            self.send(line(), slot)
+            if self.backlog > _MERGE_ABOVE_BYTES:
+                self._mergeable[delta.stream] = slot
+        return self.backlog - before
+
+    async def below(self, backlog: int) -> None:
+        while self.backlog > backlog:
+            await self._progress.wait()
+
+    def close(self) -> None:
+        """Lets `pump` return once all is written."""
+        self._closing = True
+        self._wake.set()
+
+    async def pump(self, write: Callable[[list[bytes]], Awaitable[None]]) -> None:
+        try:
+            while self._slots or not self._closing:
+                lines, size = self._take()
+                if lines:
+                    await write(lines)
+                    self._written(size)
+                else:
+                    await self._wake.wait()
+                    self._wake = anyio.Event()
+        finally:
+            self._ended = True
+            self._slots.clear()
+            self._mergeable.clear()
+            self._written(self.backlog)
+
+    def _take(self) -> tuple[list[bytes], int]:
+        lines, size = [], 0
+        while self._slots and self._slots[0].line is not None and size < _WRITE_BYTES:
+            slot = self._slots.popleft()
+            if slot.delta and self._mergeable.get(slot.delta.stream) is slot:
+                del self._mergeable[slot.delta.stream]
+            lines.append(slot.final_line())
+            size += slot.size
+        return lines, size
+
+    def _written(self, size: int) -> None:
+        self.backlog -= size
+        progress, self._progress = self._progress, anyio.Event()
+        progress.set()

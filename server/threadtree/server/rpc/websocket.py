@@ -1,0 +1,124 @@
+"""Connections over WebSocket, a message a frame, and the health checks on the same port."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from http import HTTPStatus
+
+import anyio
+from websockets import CloseCode, ConnectionClosed, Request, Response, Subprotocol
+from websockets.asyncio.server import ServerConnection, serve
+
+from threadtree.protocol import limits
+from threadtree.server.errors import Refusal, invalid
+from threadtree.server.rpc import envelope
+from threadtree.server.rpc.connection import Connection, Messages
+from threadtree.server.rpc.dispatch import Dispatcher
+from threadtree.server.rpc.gate import SUBPROTOCOL, Gate, bracketed
+from threadtree.server.threads.core import Core
+
+_FRAME_BYTES = 2 * limits.MESSAGE_BYTES
+"""A frame is held whole before we see it. Up to here an oversized one gets an error; past it, close code 1009."""
+_CLOSE_SECONDS = 2
+
+
+class Listener:
+    def __init__(self, core: Core, dispatcher: Dispatcher, gate: Gate) -> None:
+        self._core, self._dispatcher, self._gate = core, dispatcher, gate
+        self._connections: dict[Connection, anyio.Event] = {}
+        self._stopping = anyio.Event()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    async def serve(self) -> None:
+        gate, logger = self._gate, logging.getLogger("websockets")
+        # Its errors are about clients that hung up, and at debug level it would log the token.
+        logger.setLevel(logging.CRITICAL)
+        try:
+            server = await serve(
+                self._handle,
+                gate.host,
+                gate.port,
+                process_request=self._screen,
+                select_subprotocol=_select_subprotocol,
+                compression=None,
+                max_size=(None, _FRAME_BYTES),
+                ping_timeout=limits.SILENT_SECONDS,
+                close_timeout=_CLOSE_SECONDS,
+                server_header=None,
+                backlog=1_024,
+            )
+        except OSError as error:
+            raise invalid(f"cannot listen on {bracketed(gate.host)}:{gate.port}: {error.strerror}") from None
+        try:
+            for socket in server.sockets:
+                host, port = socket.getsockname()[:2]
+                print(f"threadtree: listening on ws://{bracketed(host)}:{port}", file=sys.stderr, flush=True)
+            await self._stopping.wait()
+            server.close(close_connections=False)
+            for connection in self._connections:
+                connection.stop()
+            for ended in list(self._connections.values()):
+                await ended.wait()
+        finally:
+            server.close()
+
+    async def _screen(self, socket: ServerConnection, request: Request) -> Response | None:
+        headers, path = request.headers, request.path.partition("?")[0]
+        if not self._gate.admits_origin(headers.get_all("Origin"), socket.local_address[1]):
+            return socket.respond(HTTPStatus.FORBIDDEN, "This origin is not allowed. See --allow-origin.\n")
+        if path == "/healthz":
+            return socket.respond(HTTPStatus.OK, "")
+        if path == "/readyz":
+            return socket.respond(HTTPStatus.OK if await self._is_ready() else HTTPStatus.SERVICE_UNAVAILABLE, "")
+        offered = [each.strip() for value in headers.get_all("Sec-WebSocket-Protocol") for each in value.split(",")]
+        if not self._gate.admits_credentials(headers.get_all("Authorization"), offered):
+            response = socket.respond(HTTPStatus.UNAUTHORIZED, "The token is missing or wrong.\n")
+            response.headers["WWW-Authenticate"] = "Bearer"
+            return response
+        return None
+
+    async def _is_ready(self) -> bool:
+        with suppress(Refusal):
+            async with self._core.disk.read():
+                return not self._stopping.is_set()
+        return False
+
+    async def _handle(self, socket: ServerConnection) -> None:
+        async def write(lines: list[bytes]) -> None:
+            try:
+                for line in lines:
+                    await socket.send(line, text=True)
+            except ConnectionClosed as closed:
+                raise ConnectionResetError from closed
+
+        connection = Connection(self._core, self._dispatcher)
+        self._connections[connection] = anyio.Event()
+        try:
+            if not self._stopping.is_set():
+                await connection.serve(_messages(socket), write)
+            # A client that has stopped reading cannot take even the closing frame.
+            with anyio.move_on_after(_CLOSE_SECONDS):
+                if connection.dropped:
+                    await socket.close(CloseCode.TRY_AGAIN_LATER, "too much was left unread")
+                await socket.close(CloseCode.GOING_AWAY)
+        finally:
+            socket.transport.abort()
+            self._connections.pop(connection).set()
+
+
+def _select_subprotocol(_: ServerConnection, offered: Sequence[Subprotocol]) -> Subprotocol | None:
+    return Subprotocol(SUBPROTOCOL) if SUBPROTOCOL in offered else None
+
+
+async def _messages(socket: ServerConnection) -> Messages:
+    """Frames are read as bytes, so that invalid UTF-8 is an error in one message and not the end of the connection."""
+    message = envelope.Accumulator()
+    with suppress(ConnectionClosed):
+        while True:
+            async for fragment in socket.recv_streaming(decode=False):
+                message.extend(fragment)
+            if taken := message.take():
+                yield taken

@@ -1,0 +1,33 @@
+"""Makes the notifications of past commits again, from the journal. An item is shown as it is now."""
+
+from threadtree.server.store import items, journal, turns
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.store.transaction import Tx
+from threadtree.server.threads import paging
+from threadtree.server.threads.events import Did, Notice, notices_of
+
+_MOST_COMMITS = 500
+_EVENT_BYTES = 400
+_ITEM_EVENTS = (Did.ADD_ITEM, Did.OPEN_ITEM, Did.SETTLE_ITEM)
+
+
+async def page_after(tx: Tx, thread: ThreadRow, revision: int) -> tuple[list[Notice], int]:
+    """Whole commits, about a page of them, and the revision of the last."""
+    commits = await journal.since(tx, thread, revision, _MOST_COMMITS)
+    named = [_item_ids(events) for _, events in commits]
+    size = await items.paged_size_by_id(tx, thread.tree_id, (item_id for ids in named for item_id in ids))
+    # An item is sent twice: started, then completed.
+    sizes = (sum(2 * size[i] for i in ids) + _EVENT_BYTES * len(c[1]) for c, ids in zip(commits, named, strict=True))
+    commits = commits[: paging.count_within_bytes(sizes)]
+    entries = await items.by_ids(
+        tx, thread.tree_id, (i for ids in named[: len(commits)] for i in ids), items.Form.PAGED
+    )
+    turn_ids = (event[1] for _, events in commits for event in events if event[0] in (Did.START_TURN, Did.END_TURN))
+    rows = await turns.by_ids(tx, thread.tree_id, turn_ids)
+    notices = [each for number, events in commits for each in notices_of(thread.id, number, events, entries, rows)]
+    return notices, commits[-1][0] if commits else revision
+
+
+def _item_ids(events: list[journal.Event]) -> list[str]:
+    answers = [event[2] for event in events if event[0] == Did.END_TURN and event[2]]
+    return [*(event[1] for event in events if event[0] in _ITEM_EVENTS), *answers]
