@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import functools
 import os
 from pathlib import Path
 
@@ -10,8 +11,22 @@ import pytest
 from tests.support.conformance import Conformance
 from tests.support.peer import Peer
 from tests.support.stdio import StdioServer
+from tests.support.websocket import WebSocketServer
 
 ROOT = Path(__file__).parent.parent
+TRANSPORTS = {"stdio": StdioServer, "ws": WebSocketServer}
+PROTOCOL_SUITE = [ROOT / "tests" / "rpc", ROOT / "tests" / "threads"]
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "stdio_only: the shared `server` is not also tried over WebSocket")
+
+
+def pytest_generate_tests(metafunc):
+    test = metafunc.definition
+    if "server" in metafunc.fixturenames and test.path.parent in PROTOCOL_SUITE:
+        transports = ["stdio"] if test.get_closest_marker("stdio_only") else list(TRANSPORTS)
+        metafunc.parametrize("server", transports, indirect=True, scope="function")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -54,7 +69,18 @@ def shared_data():
 def _spawner(request, tmp_path_factory):
     with contextlib.ExitStack() as servers:
 
-        def spawn(db=None, *, args=(), env=None, cwd=None, vocabulary=False, initialize=True, capabilities=None):
+        def spawn(
+            db=None,
+            *,
+            args=(),
+            env=None,
+            cwd=None,
+            vocabulary=False,
+            initialize=True,
+            capabilities=None,
+            transport="stdio",
+            **options,
+        ):
             folder = tmp_path_factory.mktemp("server")
             db = folder / "threads.db" if db is None else db
             cache = {"TIKTOKEN_CACHE_DIR": str(request.getfixturevalue("vocabulary_dir"))} if vocabulary else {}
@@ -63,7 +89,7 @@ def _spawner(request, tmp_path_factory):
             # Apart from the database, so that a test may search or lock the database's folder.
             stderr = tmp_path_factory.mktemp("stderr") / "stderr.txt"
             peer = Peer(
-                lambda: StdioServer(arguments, environment, stderr, cwd),
+                lambda: TRANSPORTS[transport](arguments, environment, stderr, cwd, **options),
                 db=db,
                 initialize=initialize,
                 capabilities=capabilities,
@@ -79,6 +105,7 @@ def spawn(request, tmp_path_factory):
     """Starts a server of the test's own and returns its `Peer`.
 
     `db` is a new file by default, and `db=False` passes no `--db`. `vocabulary=True` counts with real tiktoken.
+    With `transport="ws"`, further keywords go to `WebSocketLink`, and `peer.another()` opens more connections.
     """
     with _spawner(request, tmp_path_factory) as start:
         yield start
@@ -92,10 +119,24 @@ def module_spawn(request, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def server(request, tmp_path_factory):
-    """One server for all tests that need only threads of their own. Never kill or restart it."""
+def _shared_server(request, tmp_path_factory):
     with _spawner(request, tmp_path_factory) as start:
-        yield start()
+        yield functools.cache(lambda transport: start(transport=transport))
+
+
+@pytest.fixture(scope="session")
+def server(request, _shared_server):
+    """One server for all tests that need only threads of their own. Never kill or restart it."""
+    return _shared_server(getattr(request, "param", "stdio"))
+
+
+@pytest.fixture
+def ws_server(_shared_server):
+    """The shared WebSocket server. The connections that a test opens with `another` end with the test."""
+    peer = _shared_server("ws")
+    peer.take_notifications()
+    yield peer
+    peer.disconnect_others()
 
 
 @pytest.fixture(autouse=True)

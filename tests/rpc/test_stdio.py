@@ -58,6 +58,7 @@ def test_an_unreadable_line_names_its_cause(server, line, cause):
     assert cause in reply["error"]["message"]
 
 
+@pytest.mark.stdio_only
 @pytest.mark.parametrize("before", [b"\xef\xbb\xbf", b"\xef\xbb\xbf\r\n", b"\n\r\n \t\n"])
 def test_bom_crlf_and_blank_lines_change_nothing(server, before):
     server.transport.write(before + b'{"id":1,"method":"nope"}\r\n\r\n')

@@ -37,6 +37,11 @@ def check(type_name, value, *, closed=True):
         raise SchemaViolation(f"not a valid {type_name}: " + "; ".join(problems[:3]))
 
 
+def check_answer(method, result):
+    """Fails unless `result` answers that request of the server's."""
+    check(_type_of("ServerRequestResults", method), result)
+
+
 def _type_of(method_map, method):
     entry = _definitions(False)[method_map]["properties"].get(method)
     _require(entry is not None, f"{method} is not in {method_map}")
@@ -87,7 +92,10 @@ class Conformance:
         _require(message != [], "an empty batch is not a response")
         for member in message if isinstance(message, list) else [message]:
             _require(member.get("jsonrpc") == "2.0", 'a message lacks "jsonrpc": "2.0"')
-            if "method" in member:
+            if "method" in member and "id" in member:
+                _require(member.keys() == {"jsonrpc", "id", "method", "params"}, f"a request has {sorted(member)}")
+                check(_type_of("ServerRequestParams", member["method"]), member["params"])
+            elif "method" in member:
                 _require(member.keys() == {"jsonrpc", "method", "params"}, f"a notification has {sorted(member)}")
                 check(_type_of("ServerNotificationParams", member["method"]), member["params"])
             else:

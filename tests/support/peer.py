@@ -7,8 +7,9 @@ import itertools
 import json
 from collections import deque
 
-from tests.support.conformance import Conformance
+from tests.support.conformance import Conformance, check_answer
 from tests.support.stdio import DEADLINE_SECONDS
+from tests.support.websocket import WebSocketLink
 
 
 class RpcFailure(Exception):
@@ -30,11 +31,14 @@ class Peer:
         self._capabilities = {"treeApi": True} if capabilities is None else capabilities
         # Far from the small ids that tests write by hand in raw messages.
         self._ids = itertools.count(1_000_000)
+        self._others = []
         self._open()
 
     def _open(self):
         self.transport = self._connect()
         self.notifications = []
+        self.requests = []
+        """The server's requests that have come and that no `wait_for_request` has taken."""
         self._responses = deque()
         self._conformance = Conformance()
         if self._initialize:
@@ -48,6 +52,15 @@ class Peer:
     @property
     def stderr(self):
         return self.transport.stderr
+
+    def another(self, *, initialize=True, capabilities=None, **options):
+        """A further connection to this WebSocket server. Its `close` and `kill` end that connection alone."""
+        server = self.transport.server
+        other = Peer(
+            lambda: WebSocketLink(server, **options), db=self.db, initialize=initialize, capabilities=capabilities
+        )
+        self._others.append(other)
+        return other
 
     def call(self, method, /, **params):
         """Returns the result, or raises `RpcFailure`."""
@@ -103,12 +116,28 @@ class Peer:
 
     def wait_for(self, method, /, **params):
         """Removes and returns the params of the first such notification that has these values, waiting if need be."""
+        return self._take(self.notifications, method, params)["params"]
+
+    def wait_for_request(self, method, /, **params):
+        """Like `wait_for`, for a request of the server's. Returns the whole message, for `answer`."""
+        return self._take(self.requests, method, params)
+
+    def answer(self, request, /, **result):
+        """Answers a request of the server's. The result must fit the schema: use `send_raw` for one that does not."""
+        check_answer(request["method"], result)
+        self.send_raw(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}).encode())
+
+    def answer_with_error(self, request, message, code=-32603):
+        error = {"code": code, "message": message}
+        self.send_raw(json.dumps({"jsonrpc": "2.0", "id": request["id"], "error": error}).encode())
+
+    def _take(self, messages, method, params):
         for index in itertools.count():
-            while index == len(self.notifications):
+            while index == len(messages):
                 self._read()
-            found = self.notifications[index]
+            found = messages[index]
             if found["method"] == method and all(found["params"].get(key) == value for key, value in params.items()):
-                return self.notifications.pop(index)["params"]
+                return messages.pop(index)
         raise AssertionError("unreachable")
 
     def take_notifications(self):
@@ -120,8 +149,10 @@ class Peer:
 
     def _read(self, timeout=DEADLINE_SECONDS):
         message = self._conformance.received(self.transport.receive(timeout))
-        is_notification = isinstance(message, dict) and "method" in message
-        (self.notifications if is_notification else self._responses).append(message)
+        if isinstance(message, dict) and "method" in message:
+            (self.requests if "id" in message else self.notifications).append(message)
+        else:
+            self._responses.append(message)
 
     def close(self):
         """Lets the server end by itself, and returns its exit status."""
@@ -130,6 +161,11 @@ class Peer:
     def kill(self):
         """Ends the server with SIGKILL."""
         self.transport.kill()
+        self.disconnect_others()
+
+    def disconnect_others(self):
+        while self._others:
+            self._others.pop().kill()
 
     def restart(self):
         """Starts a new server on the same database. One that is still running is first closed in good order."""
