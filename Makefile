@@ -1,16 +1,23 @@
 # Each target sets up .venv by itself. It needs Python 3.11 or later: name another with `make PYTHON=python3.12`.
+# `test` and `generate` also need Node 20 or later, with npm.
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+NODE_MODULES := clients/typescript/node_modules/.installed
 
-.PHONY: demo test lint generate bench vocabulary check-install
+.PHONY: demo test test-python test-typescript lint generate bench vocabulary check-install
 
 demo: .venv/.runtime
 	@$(BIN)/threadtree demo
 
 # The suite includes the check that generated files are up to date.
-test: lint vocabulary
+test: lint test-python test-typescript
+
+test-python: vocabulary
 	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8
+
+test-typescript: .venv/.dev $(NODE_MODULES)
+	$(BIN)/python scripts/check_typescript.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check
@@ -18,8 +25,9 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-generate: .venv/.dev
+generate: .venv/.dev $(NODE_MODULES)
 	$(BIN)/python scripts/generate.py .
+	node clients/typescript/scripts/generate.mjs .
 
 bench: vocabulary
 	$(BIN)/python -m pytest --quiet --capture=no tests/benchmarks
@@ -41,4 +49,8 @@ check-install: .venv/.runtime
 
 .venv/.dev: .venv/.runtime
 	$(INSTALL) --editable ".[codegen,dev]"
+	@touch $@
+
+$(NODE_MODULES): clients/typescript/package.json
+	cd clients/typescript && npm install --no-audit --no-fund --loglevel=error
 	@touch $@

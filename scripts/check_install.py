@@ -40,6 +40,7 @@ def check(folder: Path) -> None:
         print(f"Installing {source}", flush=True)
         run(programs / "python", "-m", "pip", "install", *QUIET, source, cwd=folder)
         run(programs / "threadtree", "demo", cwd=folder)
+        run(programs / "threadtree", "generate", "typescript", "--out", folder / "types", cwd=folder)
         run(programs / "python", "-m", "pip", "uninstall", *QUIET, "--yes", "threadtree", cwd=folder)
 
 

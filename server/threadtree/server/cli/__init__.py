@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from threadtree.protocol import VERSION
-from threadtree.server.cli import demo, schema, serve
+from threadtree.server.cli import demo, generate, schema, serve
 from threadtree.server.errors import Refusal
 
 _INTERRUPTED = 130
@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"threadtree {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (serve, demo, schema):
+    for command in (serve, demo, schema, generate):
         command.register(commands)
     args = parser.parse_args(argv)
     try:

@@ -1,0 +1,7 @@
+/** What both entries export. */
+export { Client } from "./client.js";
+export { ConnectionError, type ConnectionErrorKind, RequestError } from "./errors.js";
+export type * from "./generated/protocol.js";
+export type * from "./methods.js";
+export type * from "./options.js";
+export type * from "./transport.js";

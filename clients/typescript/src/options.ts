@@ -1,0 +1,34 @@
+/** What a user may set, whatever the transport. */
+import type { RequestError } from "./errors.js";
+import type { ClientInfo, InitializeCapabilities } from "./generated/protocol.js";
+import type { Handlers } from "./methods.js";
+
+export type ConnectionState = "connected" | "reconnecting" | "closed";
+
+export interface ClientOptions {
+  clientInfo?: ClientInfo;
+  /** `treeApi` is on unless you turn it off. `hooks` comes from `handlers`. */
+  capabilities?: Omit<InitializeCapabilities, "hooks">;
+  handlers?: Handlers;
+  onState?(state: ConnectionState): void;
+  /** A thread could not be resumed after a reconnect, and is no longer followed. By default this goes to `onError`. */
+  onThreadLost?(threadId: string, error: RequestError): void;
+  /** Errors that belong to no call, such as one thrown by a listener. By default they go to `console.error`. */
+  onError?(error: unknown): void;
+}
+
+export interface Backoff {
+  /** Attempts in a row before the client closes. 20 by default. */
+  attempts?: number;
+  /** The first wait, which then doubles. 100 by default. */
+  initialDelayMs?: number;
+  /** 5,000 by default. */
+  maxDelayMs?: number;
+}
+
+export interface ConnectOptions extends ClientOptions {
+  /** The content of the server's `--token-file`. */
+  token?: string;
+  /** False closes the client at the first drop. */
+  reconnect?: Backoff | false;
+}

@@ -1,0 +1,19 @@
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { test } from "node:test";
+import { promisify } from "node:util";
+
+const OUTPUTS: Record<string, string> = {
+  "agent-loop.js": "The sum is 42.\n",
+  "editor.js": "you: What does main.ts do?\nagent: It starts the server.\n",
+  "extension.js": "Left with: write tests, rewrite the parser\nNow: write tests\n",
+  "fork.js": "original: PostgreSQL.\nfork: SQLite.\n",
+};
+
+for (const name of readdirSync("examples").filter((each) => each.endsWith(".js"))) {
+  test(`the example ${name}`, async () => {
+    const { stdout, stderr } = await promisify(execFile)(process.execPath, [`examples/${name}`]);
+    assert.deepEqual({ stdout, stderr }, { stdout: OUTPUTS[name], stderr: "" });
+  });
+}

@@ -1,0 +1,38 @@
+"""`threadtree generate`: writes the protocol's types for a client in TypeScript or Python."""
+
+import argparse
+from importlib.util import find_spec
+from pathlib import Path
+
+from threadtree.server.errors import invalid
+
+_CODEGEN_EXTRA = ("datamodel_code_generator", "ruff")
+
+
+def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    summary = "write the protocol's types in TypeScript or Python"
+    parser = commands.add_parser("generate", help=summary, description=summary)
+    parser.add_argument("language", choices=["typescript", "python"], help="python needs the `codegen` extra")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write, made if missing")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from threadtree.server.codegen.files import write_files
+    from threadtree.server.codegen.typescript import typescript_files
+
+    files = typescript_files() if args.language == "typescript" else _python_files()
+    try:
+        written = write_files(args.out, files)
+    except OSError as error:
+        raise invalid(f"cannot write to {args.out}: {error.strerror}") from error
+    print(*written, sep="\n")
+    return 0
+
+
+def _python_files() -> dict[str, str]:
+    if not all(map(find_spec, _CODEGEN_EXTRA)):
+        raise invalid("generating Python needs the `codegen` extra: install threadtree[codegen]")
+    from threadtree.server.codegen.python import python_files
+
+    return python_files()

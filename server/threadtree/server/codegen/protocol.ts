@@ -1,0 +1,3585 @@
+// Generated from threadtree.schema.json by json-schema-to-typescript. Do not edit.
+
+export type DynamicToolSpec = ToolSpec | ToolNamespace;
+export type PolicyChoice = string | Policy;
+export type AskForApproval = "untrusted" | "on-request" | "never";
+export type SandboxMode = "read-only" | "workspace-write" | "danger-full-access";
+export type SortDirection = "asc" | "desc";
+export type NewItem =
+  | NewUserMessage
+  | NewAgentMessage
+  | NewReasoning
+  | NewDynamicToolCall
+  | NewCommandExecution
+  | NewFileChange
+  | NewMcpToolCall
+  | NewInstruction
+  | NewCustom;
+export type UserInput = TextInput | ImageInput | LocalImageInput | SkillInput | MentionInput;
+export type MessagePhase = "commentary" | "partial_answer" | "final_answer";
+export type ItemStatus = "inProgress" | "completed" | "failed" | "declined";
+export type DynamicToolCallOutputContentItem = TextOutput | ImageOutput;
+/**
+ * Any JSON value.
+ */
+export type JsonValue = unknown;
+export type ApiFormat = "openai-chat" | "openai-responses" | "anthropic";
+export type TurnItemsView = "notLoaded" | "summary" | "full";
+export type EditAction = "pin" | "unpin" | "exclude" | "include" | "trim";
+export type TurnStatus = "inProgress" | "completed" | "interrupted" | "failed";
+export type ThreadItem =
+  | UserMessageItem
+  | AgentMessageItem
+  | ReasoningItem
+  | DynamicToolCallItem
+  | CommandExecutionItem
+  | FileChangeItem
+  | McpToolCallItem
+  | ContextCompactionItem
+  | BranchSummaryItem
+  | ContextEditItem
+  | SettingsItem
+  | InstructionItem
+  | CustomItem;
+export type Summarizer = "client" | "model" | "digest";
+export type StartReason = "new" | "fork" | "spawn" | "import";
+export type MoveReason = "navigate" | "revert" | "import";
+export type ErrorKind =
+  | "parseError"
+  | "invalidRequest"
+  | "methodNotFound"
+  | "invalidParams"
+  | "internal"
+  | "threadNotFound"
+  | "itemNotFound"
+  | "turnNotFound"
+  | "conflict"
+  | "busy"
+  | "tooLarge"
+  | "archived"
+  | "cancelled"
+  | "importFailed"
+  | "storeReadOnly"
+  | "storeCorrupt"
+  | "storeTooNew"
+  | "storeUnavailable";
+
+/**
+ * An index of the Threadtree protocol, version 1. It is not a message.
+ */
+export interface ThreadtreeProtocol {
+  clientRequestParams: ClientRequestParams;
+  clientRequestResults: ClientRequestResults;
+  clientNotificationParams: ClientNotificationParams;
+  serverNotificationParams: ServerNotificationParams;
+  serverRequestParams: ServerRequestParams;
+  serverRequestResults: ServerRequestResults;
+  rpcError: RpcError;
+}
+/**
+ * The params of each request, by method.
+ */
+export interface ClientRequestParams {
+  initialize: InitializeParams;
+  "thread/start": ThreadStartParams;
+  "thread/resume": ThreadResumeParams;
+  "thread/fork": ThreadForkParams;
+  "thread/read": ThreadReadParams;
+  "thread/list": ThreadListParams;
+  "thread/loaded/list": ThreadLoadedListParams;
+  "thread/name/set": ThreadSetNameParams;
+  "thread/archive": ThreadArchiveParams;
+  "thread/unarchive": ThreadUnarchiveParams;
+  "thread/delete": ThreadDeleteParams;
+  "thread/unsubscribe": ThreadUnsubscribeParams;
+  "thread/persist": ThreadPersistParams;
+  "thread/import": ThreadImportParams;
+  "thread/items/append": ThreadItemsAppendParams;
+  "thread/messages/append": ThreadMessagesAppendParams;
+  "thread/inject_items": ThreadInjectItemsParams;
+  "thread/turns/list": ThreadTurnsListParams;
+  "thread/items/list": ThreadItemsListParams;
+  "thread/state/read": ThreadStateReadParams;
+  "item/read": ItemReadParams;
+  "item/label/set": ItemLabelSetParams;
+  "thread/tree/read": ThreadTreeReadParams;
+  "thread/navigate": ThreadNavigateParams;
+  "thread/revert": ThreadRevertParams;
+  "thread/branch_summary": ThreadBranchSummaryParams;
+  "thread/context/read": ThreadContextReadParams;
+  "thread/context/prepare": ThreadContextPrepareParams;
+  "thread/context/edit": ThreadContextEditParams;
+  "thread/compact": ThreadCompactParams;
+  "thread/compact/undo": ThreadCompactUndoParams;
+  "thread/policy/set": ThreadPolicySetParams;
+}
+export interface InitializeParams {
+  /**
+   * Who is connecting.
+   */
+  clientInfo: ClientInfo;
+  /**
+   * What the client understands.
+   */
+  capabilities?: InitializeCapabilities | null;
+}
+/**
+ * Who is connecting.
+ */
+export interface ClientInfo {
+  /**
+   * The client's name.
+   */
+  name: string;
+  /**
+   * The client's version.
+   */
+  version: string;
+  /**
+   * Its name for display.
+   */
+  title?: string | null;
+}
+/**
+ * What the client understands.
+ */
+export interface InitializeCapabilities {
+  /**
+   * True to see every item type. The client must then tolerate new ones.
+   */
+  treeApi?: boolean | null;
+  /**
+   * The hooks to ask this client, such as `hook/beforeFork`, about any thread.
+   */
+  hooks?: string[] | null;
+  /**
+   * Notifications never to send on this connection.
+   */
+  optOutNotificationMethods?: string[] | null;
+}
+export interface ThreadStartParams {
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * The working folder. A new thread takes the server's.
+   */
+  cwd?: string | null;
+  /**
+   * The model to talk to.
+   */
+  model?: string | null;
+  /**
+   * Where that model runs.
+   */
+  modelProvider?: string | null;
+  /**
+   * The system prompt.
+   */
+  baseInstructions?: string | null;
+  /**
+   * Further instructions, sent after the system prompt.
+   */
+  developerInstructions?: string | null;
+  /**
+   * The client's tools. They go into every request.
+   */
+  dynamicTools?: DynamicToolSpec[] | null;
+  /**
+   * A preset's name, or a preset with overrides.
+   */
+  policy?: PolicyChoice | null;
+  /**
+   * The model's window in tokens.
+   */
+  contextWindow?: number | null;
+  /**
+   * When tools ask before they act.
+   */
+  approvalPolicy?: AskForApproval | null;
+  /**
+   * What tools may touch without asking.
+   */
+  sandbox?: SandboxMode | null;
+  /**
+   * Keep the thread in memory only. Nothing of it touches the disk.
+   */
+  ephemeral?: boolean | null;
+}
+/**
+ * A tool that the model may call.
+ */
+export interface ToolSpec {
+  /**
+   * Letters, digits, `_` and `-`.
+   */
+  name: string;
+  /**
+   * What the model is told that the tool does.
+   */
+  description: string;
+  /**
+   * The JSON Schema of its arguments.
+   */
+  inputSchema: {
+    [k: string]: unknown;
+  };
+  /**
+   * The group that it belongs to. The model calls it as `namespace__name`.
+   */
+  namespace?: string | null;
+}
+/**
+ * A named group of tools.
+ */
+export interface ToolNamespace {
+  /**
+   * Letters, digits, `_` and `-`.
+   */
+  name: string;
+  /**
+   * What the group is for.
+   */
+  description?: string | null;
+  /**
+   * Its tools.
+   */
+  tools: ToolSpec[];
+}
+/**
+ * How a thread is kept inside its window.
+ *
+ * As a param, the fields given override the preset's. As a result, every field is filled in.
+ */
+export interface Policy {
+  /**
+   * The preset that supplies the fields left out. The server's default if absent.
+   */
+  preset?: string | null;
+  /**
+   * Whether `prepare` makes the context fit. If not, it never compacts or refuses.
+   */
+  autoCompact?: boolean;
+  /**
+   * Compact above the window minus this many tokens.
+   */
+  reserveTokens?: number;
+  /**
+   * Caps `reserveTokens` at this share of the window.
+   */
+  reserveMaxShare?: number;
+  /**
+   * About how much of the newest history a cut keeps.
+   */
+  keepRecentTokens?: number;
+  /**
+   * Caps `keepRecentTokens` at this share of the window.
+   */
+  keepRecentMaxShare?: number;
+  /**
+   * The most that a summary may take.
+   */
+  summaryMaxTokens?: number;
+  /**
+   * Caps `summaryMaxTokens` at this share of the window.
+   */
+  summaryMaxShare?: number;
+  /**
+   * Whether a summary comes with the files read and changed.
+   */
+  listFiles?: boolean;
+}
+export interface ThreadResumeParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * The working folder. A new thread takes the server's.
+   */
+  cwd?: string | null;
+  /**
+   * The model to talk to.
+   */
+  model?: string | null;
+  /**
+   * Where that model runs.
+   */
+  modelProvider?: string | null;
+  /**
+   * The system prompt.
+   */
+  baseInstructions?: string | null;
+  /**
+   * Further instructions, sent after the system prompt.
+   */
+  developerInstructions?: string | null;
+  /**
+   * The client's tools. They go into every request.
+   */
+  dynamicTools?: DynamicToolSpec[] | null;
+  /**
+   * A preset's name, or a preset with overrides.
+   */
+  policy?: PolicyChoice | null;
+  /**
+   * The model's window in tokens.
+   */
+  contextWindow?: number | null;
+  /**
+   * When tools ask before they act.
+   */
+  approvalPolicy?: AskForApproval | null;
+  /**
+   * What tools may touch without asking.
+   */
+  sandbox?: SandboxMode | null;
+  /**
+   * Leave `thread.turns` empty, so that the call's cost is flat. Page instead.
+   */
+  excludeTurns?: boolean | null;
+  /**
+   * Catch up: be told of every commit after this revision, once and in order. It implies `excludeTurns`.
+   */
+  afterRevision?: number | null;
+}
+export interface ThreadForkParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * The working folder. A new thread takes the server's.
+   */
+  cwd?: string | null;
+  /**
+   * The model to talk to.
+   */
+  model?: string | null;
+  /**
+   * Where that model runs.
+   */
+  modelProvider?: string | null;
+  /**
+   * The system prompt.
+   */
+  baseInstructions?: string | null;
+  /**
+   * Further instructions, sent after the system prompt.
+   */
+  developerInstructions?: string | null;
+  /**
+   * The client's tools. They go into every request.
+   */
+  dynamicTools?: DynamicToolSpec[] | null;
+  /**
+   * A preset's name, or a preset with overrides.
+   */
+  policy?: PolicyChoice | null;
+  /**
+   * The model's window in tokens.
+   */
+  contextWindow?: number | null;
+  /**
+   * When tools ask before they act.
+   */
+  approvalPolicy?: AskForApproval | null;
+  /**
+   * What tools may touch without asking.
+   */
+  sandbox?: SandboxMode | null;
+  /**
+   * Leave `thread.turns` empty, so that the call's cost is flat. Page instead.
+   */
+  excludeTurns?: boolean | null;
+  /**
+   * The last item to keep, anywhere in the tree: with its whole step if that is settled, else with none of it.
+   */
+  itemId?: string | null;
+  /**
+   * The last turn to keep.
+   */
+  lastTurnId?: string | null;
+  /**
+   * The first turn to leave out.
+   */
+  beforeTurnId?: string | null;
+  /**
+   * Keep the fork in memory only. A fork of an ephemeral thread always is.
+   */
+  ephemeral?: boolean | null;
+}
+export interface ThreadReadParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Fill `thread.turns` with every turn and its items.
+   */
+  includeTurns?: boolean | null;
+}
+export interface ThreadListParams {
+  /**
+   * The `nextCursor` or `backwardsCursor` of an earlier page.
+   */
+  cursor?: string | null;
+  /**
+   * The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+   */
+  limit?: number | null;
+  /**
+   * `created_at` by default. The last two are Codex's, and sort as `updated_at`.
+   */
+  sortKey?: ("created_at" | "updated_at" | "recency_at" | "section_position") | null;
+  /**
+   * `desc`, newest first, by default.
+   */
+  sortDirection?: SortDirection | null;
+  /**
+   * List the archived threads instead of the others.
+   */
+  archived?: boolean | null;
+  /**
+   * Only threads with this working folder, or one of these.
+   */
+  cwd?: string | string[] | null;
+  /**
+   * Only threads whose name or preview contains this, ignoring ASCII case.
+   */
+  searchTerm?: string | null;
+  /**
+   * For Codex's clients. No thread is in a section, so the list is then empty.
+   */
+  sectionId?: string | null;
+}
+export interface ThreadLoadedListParams {
+  /**
+   * The `nextCursor` or `backwardsCursor` of an earlier page.
+   */
+  cursor?: string | null;
+  /**
+   * The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+   */
+  limit?: number | null;
+}
+export interface ThreadSetNameParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * The new name.
+   */
+  name: string;
+}
+export interface ThreadArchiveParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+}
+export interface ThreadUnarchiveParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+}
+export interface ThreadDeleteParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+}
+export interface ThreadUnsubscribeParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+}
+export interface ThreadPersistParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+}
+export interface ThreadImportParams {
+  /**
+   * A transcript file on the server's machine. It is only read.
+   */
+  path: string;
+  /**
+   * The file's format. Recognised by its content if absent.
+   */
+  format?: "pi" | null;
+}
+export interface ThreadItemsAppendParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * The model that wrote the replies. Their reasoning goes back to it alone.
+   */
+  model?: string | null;
+  /**
+   * The usage that the provider reported for the last reply in this call, as any of the three APIs writes it or as a `TokenUsageBreakdown`. It anchors the token count until the context next changes.
+   */
+  usage?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * The items, in order. All are stored, or none.
+   */
+  items: NewItem[];
+}
+/**
+ * What the user sent.
+ */
+export interface NewUserMessage {
+  /**
+   * An id of your own, unused in this tree; or an open call's id, to settle that call.
+   */
+  id?: string | null;
+  type: "userMessage";
+  /**
+   * What the user sent.
+   */
+  content: UserInput[];
+  /**
+   * The client's own id for this message.
+   */
+  clientId?: string | null;
+}
+/**
+ * Text that the user wrote.
+ */
+export interface TextInput {
+  type: "text";
+  /**
+   * The text.
+   */
+  text: string;
+  /**
+   * Spans that a client draws specially. Kept, and not sent to the model.
+   */
+  text_elements?:
+    | {
+        [k: string]: unknown;
+      }[]
+    | null;
+}
+/**
+ * An image.
+ */
+export interface ImageInput {
+  type: "image";
+  /**
+   * A `data:` URL, or one that the model's provider can fetch.
+   */
+  url: string;
+}
+/**
+ * An image file on the server's machine. It is read once, and stored as an `image`.
+ */
+export interface LocalImageInput {
+  type: "localImage";
+  /**
+   * The file, absolute or under the thread's `cwd`.
+   */
+  path: string;
+}
+/**
+ * A skill that the user named.
+ */
+export interface SkillInput {
+  /**
+   * The name that the user saw.
+   */
+  name: string;
+  /**
+   * Where it is. The model is told the name and the path; the file is not read.
+   */
+  path: string;
+  type: "skill";
+}
+/**
+ * A file or app that the user named.
+ */
+export interface MentionInput {
+  /**
+   * The name that the user saw.
+   */
+  name: string;
+  /**
+   * Where it is. The model is told the name and the path; the file is not read.
+   */
+  path: string;
+  type: "mention";
+}
+/**
+ * What the model said.
+ */
+export interface NewAgentMessage {
+  /**
+   * An id of your own, unused in this tree; or an open call's id, to settle that call.
+   */
+  id?: string | null;
+  /**
+   * Groups the items of one model reply. Without it, reasoning and text followed by calls make one step.
+   */
+  stepId?: string | null;
+  type: "agentMessage";
+  /**
+   * What the model said.
+   */
+  text: string;
+  /**
+   * Whether this is a remark on the way or the answer, if the model said.
+   */
+  phase?: MessagePhase | null;
+}
+/**
+ * Reasoning to display. To have it sent back to the model, append it in the provider's format instead.
+ */
+export interface NewReasoning {
+  /**
+   * An id of your own, unused in this tree; or an open call's id, to settle that call.
+   */
+  id?: string | null;
+  /**
+   * Groups the items of one model reply. Without it, reasoning and text followed by calls make one step.
+   */
+  stepId?: string | null;
+  type: "reasoning";
+  /**
+   * A summary of the reasoning.
+   */
+  summary?: string[] | null;
+  /**
+   * The reasoning itself.
+   */
+  content?: string[] | null;
+}
+/**
+ * A tool call, with its result if there is one yet.
+ */
+export interface NewDynamicToolCall {
+  /**
+   * An id of your own, unused in this tree; or an open call's id, to settle that call.
+   */
+  id?: string | null;
+  /**
+   * Groups the items of one model reply. Without it, reasoning and text followed by calls make one step.
+   */
+  stepId?: string | null;
+  /**
+   * `inProgress` leaves the call open. By default it is open if it has no result.
+   */
+  status?: ItemStatus | null;
+  /**
+   * The provider's id for the call. It may repeat; the item's `id` never does.
+   */
+  callId?: string | null;
+  /**
+   * How long the tool ran.
+   */
+  durationMs?: number | null;
+  type: "dynamicToolCall";
+  /**
+   * The tool's name.
+   */
+  tool: string;
+  /**
+   * The tool's group.
+   */
+  namespace?: string | null;
+  arguments: unknown;
+  /**
+   * The result, once there is one.
+   */
+  contentItems?: DynamicToolCallOutputContentItem[] | null;
+  /**
+   * Whether the tool succeeded, once it has ended.
+   */
+  success?: boolean | null;
+}
+/**
+ * Text that a tool returned.
+ */
+export interface TextOutput {
+  type: "inputText";
+  /**
+   * The text.
+   */
+  text: string;
+}
+/**
+ * An image that a tool returned.
+ */
+export interface ImageOutput {
+  type: "inputImage";
+  /**
+   * A `data:` URL, or one that the model's provider can fetch.
+   */
+  imageUrl: string;
+}
+/**
+ * A shell command, with its output if there is any yet.
+ */
+export interface NewCommandExecution {
+  /**
+   * An id of your own, unused in this tree; or an open call's id, to settle that call.
+   */
+  id?: string | null;
+  /**
+   * Groups the items of one model reply. Without it, reasoning and text followed by calls make one step.
+   */
+  stepId?: string | null;
+  /**
+   * `inProgress` leaves the call open. By default it is open if it has no result.
+   */
+  status?: ItemStatus | null;
+  /**
+   * The provider's id for the call. It may repeat; the item's `id` never does.
+   */
+  callId?: string | null;
+  /**
+   * How long the tool ran.
+   */
+  durationMs?: number | null;
+  /**
+   * The name by which the model called the tool.
+   */
+  tool?: string | null;
+  /**
+   * The arguments that the model gave.
+   */
+  arguments?: JsonValue;
+  type: "commandExecution";
+  /**
+   * The command line.
+   */
+  command: string;
+  /**
+   * The folder that it ran in.
+   */
+  cwd: string;
+  /**
+   * Its stdout and stderr, interleaved.
+   */
+  aggregatedOutput?: string | null;
+  /**
+   * Its exit status, if it ran to an end.
+   */
+  exitCode?: number | null;
+  /**
+   * What the command does, for display.
+   */
+  commandActions?:
+    | {
+        [k: string]: unknown;
+      }[]
+    | null;
+}
+/**
+ * A change to files.
+ */
+export interface NewFileChange {
+  /**
+   * An id of your own, unused in this tree; or an open call's id, to settle that call.
+   */
+  id?: string | null;
+  /**
+   * Groups the items of one model reply. Without it, reasoning and text followed by calls make one step.
+   */
+  stepId?: string | null;
+  /**
+   * `inProgress` leaves the call open. By default it is open if it has no result.
+   */
+  status?: ItemStatus | null;
+  /**
+   * The provider's id for the call. It may repeat; the item's `id` never does.
+   */
+  callId?: string | null;
+  /**
+   * How long the tool ran.
+   */
+  durationMs?: number | null;
+  /**
+   * The name by which the model called the tool.
+   */
+  tool?: string | null;
+  /**
+   * The arguments that the model gave.
+   */
+  arguments?: JsonValue;
+  type: "fileChange";
+  /**
+   * The files changed.
+   */
+  changes: FileUpdateChange[];
+  /**
+   * What the model was told of the outcome.
+   */
+  output?: string | null;
+}
+/**
+ * A change to one file.
+ */
+export interface FileUpdateChange {
+  /**
+   * The file.
+   */
+  path: string;
+  /**
+   * How it changed.
+   */
+  kind: FileChangeKind;
+  /**
+   * A unified diff for an update; the whole content otherwise.
+   */
+  diff: string;
+}
+/**
+ * How a file changed.
+ */
+export interface FileChangeKind {
+  /**
+   * Whether it was made, removed or edited.
+   */
+  type: "add" | "delete" | "update";
+  /**
+   * Its new path, if an update also moved it.
+   */
+  move_path?: string | null;
+}
+/**
+ * A call to an MCP server's tool, with its result if there is one yet.
+ */
+export interface NewMcpToolCall {
+  /**
+   * An id of your own, unused in this tree; or an open call's id, to settle that call.
+   */
+  id?: string | null;
+  /**
+   * Groups the items of one model reply. Without it, reasoning and text followed by calls make one step.
+   */
+  stepId?: string | null;
+  /**
+   * `inProgress` leaves the call open. By default it is open if it has no result.
+   */
+  status?: ItemStatus | null;
+  /**
+   * The provider's id for the call. It may repeat; the item's `id` never does.
+   */
+  callId?: string | null;
+  /**
+   * How long the tool ran.
+   */
+  durationMs?: number | null;
+  type: "mcpToolCall";
+  /**
+   * The MCP server's name.
+   */
+  server: string;
+  /**
+   * The tool's name on that server.
+   */
+  tool: string;
+  /**
+   * The arguments as JSON.
+   */
+  arguments: JsonValue;
+  /**
+   * The result, once there is one.
+   */
+  result?: McpToolCallResult | null;
+  /**
+   * Why the call failed.
+   */
+  error?: McpToolCallError | null;
+}
+/**
+ * What an MCP tool returned.
+ */
+export interface McpToolCallResult {
+  /**
+   * MCP content blocks.
+   */
+  content: unknown[];
+  /**
+   * Its structured result.
+   */
+  structuredContent?: JsonValue;
+}
+/**
+ * Why an MCP call failed.
+ */
+export interface McpToolCallError {
+  /**
+   * The cause.
+   */
+  message: string;
+}
+/**
+ * A system or developer message, sent to the model in this place.
+ */
+export interface NewInstruction {
+  /**
+   * An id of your own, unused in this tree; or an open call's id, to settle that call.
+   */
+  id?: string | null;
+  type: "instruction";
+  /**
+   * The role that it is sent under.
+   */
+  role: "system" | "developer";
+  /**
+   * The instruction.
+   */
+  text: string;
+}
+/**
+ * An extension's state.
+ */
+export interface NewCustom {
+  /**
+   * An id of your own, unused in this tree; or an open call's id, to settle that call.
+   */
+  id?: string | null;
+  type: "custom";
+  /**
+   * Names the kind of state. Prefix it with your extension's name.
+   */
+  customType: string;
+  /**
+   * Any JSON. The model never sees it.
+   */
+  data?: JsonValue;
+  /**
+   * Text for the model to see here, as a user message.
+   */
+  text?: string | null;
+}
+export interface ThreadMessagesAppendParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * The model that wrote the replies. Their reasoning goes back to it alone.
+   */
+  model?: string | null;
+  /**
+   * The usage that the provider reported for the last reply in this call, as any of the three APIs writes it or as a `TokenUsageBreakdown`. It anchors the token count until the context next changes.
+   */
+  usage?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * The API whose messages these are.
+   */
+  format: ApiFormat;
+  /**
+   * Messages, or Responses items, as that API writes them. All are stored, or none. Leading system and developer messages set the instructions.
+   */
+  messages: {
+    [k: string]: unknown;
+  }[];
+}
+export interface ThreadInjectItemsParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * The model that wrote the replies. Their reasoning goes back to it alone.
+   */
+  model?: string | null;
+  /**
+   * The usage that the provider reported for the last reply in this call, as any of the three APIs writes it or as a `TokenUsageBreakdown`. It anchors the token count until the context next changes.
+   */
+  usage?: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * Responses items. System and developer messages stay in place.
+   */
+  items: {
+    [k: string]: unknown;
+  }[];
+}
+export interface ThreadTurnsListParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * The `nextCursor` or `backwardsCursor` of an earlier page.
+   */
+  cursor?: string | null;
+  /**
+   * The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+   */
+  limit?: number | null;
+  /**
+   * `desc`, newest first, by default.
+   */
+  sortDirection?: SortDirection | null;
+  /**
+   * How much of each turn's items to include. `summary` by default.
+   */
+  itemsView?: TurnItemsView | null;
+}
+export interface ThreadItemsListParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * The `nextCursor` or `backwardsCursor` of an earlier page.
+   */
+  cursor?: string | null;
+  /**
+   * The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+   */
+  limit?: number | null;
+  /**
+   * Only this turn's items.
+   */
+  turnId?: string | null;
+  /**
+   * `asc`, oldest first, by default.
+   */
+  sortDirection?: SortDirection | null;
+  /**
+   * List the path to this item, on any branch, instead of the thread's own.
+   */
+  leafId?: string | null;
+}
+export interface ThreadStateReadParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * The kind of state to look for.
+   */
+  customType: string;
+}
+export interface ItemReadParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * An item anywhere in the thread's tree.
+   */
+  itemId: string;
+  /**
+   * Return the item's text from this code point on, without its images.
+   */
+  offset?: number | null;
+  /**
+   * Return at most this many code points of its text, without its images.
+   */
+  limit?: number | null;
+}
+export interface ItemLabelSetParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * An item anywhere in the thread's tree.
+   */
+  itemId: string;
+  /**
+   * The label, which every thread of the tree sees. Null or empty clears it.
+   */
+  label?: string | null;
+}
+export interface ThreadTreeReadParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * The `nextCursor` or `backwardsCursor` of an earlier page.
+   */
+  cursor?: string | null;
+  /**
+   * The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+   */
+  limit?: number | null;
+}
+export interface ThreadNavigateParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * A summary of your own. Without it the server writes one.
+   */
+  summary?: string | null;
+  /**
+   * What a summary that the server writes should pay attention to.
+   */
+  instructions?: string | null;
+  /**
+   * The new leaf, anywhere in the tree. The rest of its step comes with it.
+   */
+  itemId?: string | null;
+  /**
+   * Go back to the start instead, keeping only the thread's opening settings.
+   */
+  toRoot?: boolean | null;
+  /**
+   * Tell the model what happened on the branch being left. `summary` implies it.
+   */
+  summarize?: boolean | null;
+}
+export interface ThreadRevertParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * The first turn to leave. It stays in the tree as a branch.
+   */
+  beforeTurnId: string;
+}
+export interface ThreadBranchSummaryParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * A summary of your own. Without it the server writes one.
+   */
+  summary?: string | null;
+  /**
+   * What a summary that the server writes should pay attention to.
+   */
+  instructions?: string | null;
+  /**
+   * The leaf of the branch to summarise.
+   */
+  fromItemId?: string | null;
+  /**
+   * Or a thread of the same tree, whose leaf is meant.
+   */
+  fromThreadId?: string | null;
+}
+export interface ThreadContextReadParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * The API to write the request for.
+   */
+  format: ApiFormat;
+  /**
+   * The model that it is for. By default, the last one that the thread named or used.
+   */
+  model?: string | null;
+  /**
+   * Show the context as it was at this item, on any branch.
+   */
+  itemId?: string | null;
+}
+export interface ThreadContextPrepareParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * The API to write the request for.
+   */
+  format: ApiFormat;
+  /**
+   * The model that it is for. By default, the last one that the thread named or used.
+   */
+  model?: string | null;
+  /**
+   * Room to leave for the reply, if more than the policy's reserve.
+   */
+  maxOutputTokens?: number | null;
+  /**
+   * The provider refused the last request as too long: shrink it regardless.
+   */
+  overflowed?: boolean | null;
+}
+export interface ThreadContextEditParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * `pin` keeps a whole step, word for word, across compactions. `exclude` hides an item and `trim` replaces its text. `unpin` and `include` take these back.
+   */
+  action: EditAction;
+  /**
+   * Items on the thread's path.
+   *
+   * @minItems 1
+   */
+  targetIds: [string, ...string[]];
+  /**
+   * For `trim`, the new text by item id. A short note by default.
+   */
+  replacements?: {
+    [k: string]: string;
+  } | null;
+}
+export interface ThreadCompactParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * A summary of your own. Without it the server writes one.
+   */
+  summary?: string | null;
+  /**
+   * What a summary that the server writes should pay attention to.
+   */
+  instructions?: string | null;
+  /**
+   * Keep this item's step and all after it. By default the policy cuts.
+   */
+  firstKeptItemId?: string | null;
+}
+export interface ThreadCompactUndoParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+}
+export interface ThreadPolicySetParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * A preset's name, or overrides: of `preset`, else of the present policy.
+   */
+  policy?: PolicyChoice | null;
+  /**
+   * The model's window in tokens.
+   */
+  contextWindow?: number | null;
+}
+/**
+ * The result of each request, by method.
+ */
+export interface ClientRequestResults {
+  initialize: InitializeResponse;
+  "thread/start": ThreadStartResponse;
+  "thread/resume": ThreadResumeResponse;
+  "thread/fork": ThreadForkResponse;
+  "thread/read": ThreadReadResponse;
+  "thread/list": ThreadListResponse;
+  "thread/loaded/list": ThreadLoadedListResponse;
+  "thread/name/set": ThreadSetNameResponse;
+  "thread/archive": ThreadArchiveResponse;
+  "thread/unarchive": ThreadUnarchiveResponse;
+  "thread/delete": ThreadDeleteResponse;
+  "thread/unsubscribe": ThreadUnsubscribeResponse;
+  "thread/persist": ThreadPersistResponse;
+  "thread/import": ThreadImportResponse;
+  "thread/items/append": ThreadItemsAppendResponse;
+  "thread/messages/append": ThreadMessagesAppendResponse;
+  "thread/inject_items": ThreadInjectItemsResponse;
+  "thread/turns/list": ThreadTurnsListResponse;
+  "thread/items/list": ThreadItemsListResponse;
+  "thread/state/read": ThreadStateReadResponse;
+  "item/read": ItemReadResponse;
+  "item/label/set": ItemLabelSetResponse;
+  "thread/tree/read": ThreadTreeReadResponse;
+  "thread/navigate": ThreadNavigateResponse;
+  "thread/revert": ThreadRevertResponse;
+  "thread/branch_summary": ThreadBranchSummaryResponse;
+  "thread/context/read": ThreadContextReadResponse;
+  "thread/context/prepare": ThreadContextPrepareResponse;
+  "thread/context/edit": ThreadContextEditResponse;
+  "thread/compact": ThreadCompactResponse;
+  "thread/compact/undo": ThreadCompactUndoResponse;
+  "thread/policy/set": ThreadPolicySetResponse;
+}
+export interface InitializeResponse {
+  /**
+   * Rises only when a client written for the one before would break.
+   */
+  protocolVersion: number;
+  /**
+   * Names the Codex version that the server is compatible with, then its own.
+   */
+  userAgent: string;
+  /**
+   * The server's data folder.
+   */
+  codexHome: string;
+  /**
+   * `unix` or `windows`.
+   */
+  platformFamily: string;
+  /**
+   * `linux`, `macos`, `windows` or another.
+   */
+  platformOs: string;
+}
+export interface ThreadStartResponse {
+  /**
+   * The thread. The caller is now subscribed to it.
+   */
+  thread: Thread;
+  /**
+   * The model that it talks to, or `none`.
+   */
+  model: string;
+  /**
+   * Where that model runs, or `none`.
+   */
+  modelProvider: string;
+  /**
+   * How hard the model is asked to reason.
+   */
+  reasoningEffort: string | null;
+  /**
+   * Its working folder.
+   */
+  cwd: string;
+  /**
+   * When tools ask before they act.
+   */
+  approvalPolicy: AskForApproval;
+  /**
+   * Who answers approvals.
+   */
+  approvalsReviewer: "user";
+  /**
+   * What tools may touch without asking.
+   */
+  sandbox: SandboxPolicy;
+}
+/**
+ * A pointer to a leaf of a tree. Its conversation is the path from the root to that leaf.
+ */
+export interface Thread {
+  /**
+   * A UUID.
+   */
+  id: string;
+  /**
+   * Shared by a thread and all its forks.
+   */
+  treeId: string;
+  /**
+   * The newest item on its path.
+   */
+  leafId: string;
+  /**
+   * Rises by one with each commit to the thread.
+   */
+  revision: number;
+  /**
+   * The name that a client gave it.
+   */
+  name: string | null;
+  /**
+   * The start of its first user message.
+   */
+  preview: string;
+  /**
+   * What it is doing in this server.
+   */
+  status: ThreadStatus;
+  /**
+   * Whether it lives in memory only.
+   */
+  ephemeral: boolean;
+  /**
+   * Whether it is archived.
+   */
+  archived: boolean;
+  /**
+   * The database that holds it. Null if it is ephemeral.
+   */
+  path: string | null;
+  /**
+   * Its working folder.
+   */
+  cwd: string;
+  /**
+   * The model in its settings.
+   */
+  model: string | null;
+  /**
+   * Where that model runs, or `none`.
+   */
+  modelProvider: string;
+  /**
+   * The thread that it was forked from.
+   */
+  forkedFromId: string | null;
+  /**
+   * The last item that it took from that thread.
+   */
+  forkedAtItemId: string | null;
+  /**
+   * Unix seconds.
+   */
+  createdAt: number;
+  /**
+   * Unix seconds.
+   */
+  updatedAt: number;
+  /**
+   * Its turns, oldest first, where the call includes them.
+   */
+  turns: Turn[];
+  /**
+   * The same as `id`. For Codex's clients.
+   */
+  sessionId: string;
+  /**
+   * The Codex version whose protocol this follows. For Codex's clients.
+   */
+  cliVersion: string;
+  /**
+   * What Codex's clients list sessions by.
+   */
+  source: "vscode";
+  /**
+   * Tells Codex's clients to page.
+   */
+  historyMode: "paginated";
+  /**
+   * Always null. For Codex's clients.
+   */
+  projectId: string | null;
+}
+/**
+ * What a thread is doing in this server.
+ */
+export interface ThreadStatus {
+  /**
+   * `active` while the server runs a turn on it.
+   */
+  type: "notLoaded" | "idle" | "active";
+  /**
+   * What an active thread is waiting for.
+   */
+  activeFlags?: "waitingOnApproval"[] | null;
+}
+/**
+ * A request and everything done about it: a linear run of items.
+ */
+export interface Turn {
+  /**
+   * The same in every fork that has the turn.
+   */
+  id: string;
+  /**
+   * A turn that a fork or a move cut short reads `interrupted` there.
+   */
+  status: TurnStatus;
+  /**
+   * As much of its items as `itemsView` says.
+   */
+  items: ThreadItem[];
+  /**
+   * `summary` is the user's message and the last agent message.
+   */
+  itemsView: TurnItemsView;
+  /**
+   * Set if the turn failed.
+   */
+  error: TurnError | null;
+  /**
+   * Unix seconds.
+   */
+  startedAt: number;
+  /**
+   * Unix seconds, once it has ended.
+   */
+  completedAt: number | null;
+  /**
+   * How long it took, once it has ended.
+   */
+  durationMs: number | null;
+}
+/**
+ * What the user sent.
+ */
+export interface UserMessageItem {
+  /**
+   * Unique in the tree, and the same in every read, fork and restart.
+   */
+  id: string;
+  /**
+   * The item before this one. Null for a root.
+   */
+  parentId: string | null;
+  /**
+   * Its turn. Null for state written between turns.
+   */
+  turnId: string | null;
+  /**
+   * True if this is only part of the item. `item/read` has the rest.
+   */
+  truncated?: boolean | null;
+  /**
+   * If truncated, the length of the item's whole text in code points.
+   */
+  totalLength?: number | null;
+  type: "userMessage";
+  /**
+   * What the user sent.
+   */
+  content: UserInput[];
+  /**
+   * The client's own id for this message.
+   */
+  clientId?: string | null;
+}
+/**
+ * What the model said.
+ */
+export interface AgentMessageItem {
+  /**
+   * Unique in the tree, and the same in every read, fork and restart.
+   */
+  id: string;
+  /**
+   * The item before this one. Null for a root.
+   */
+  parentId: string | null;
+  /**
+   * Its turn. Null for state written between turns.
+   */
+  turnId: string | null;
+  /**
+   * True if this is only part of the item. `item/read` has the rest.
+   */
+  truncated?: boolean | null;
+  /**
+   * If truncated, the length of the item's whole text in code points.
+   */
+  totalLength?: number | null;
+  /**
+   * Shared by the items of one model reply. No fork, move or cut falls inside a step.
+   */
+  stepId?: string | null;
+  /**
+   * The model that wrote it, if known.
+   */
+  model?: string | null;
+  /**
+   * What the provider reported for the reply, on one of its items.
+   */
+  usage?: TokenUsageBreakdown | null;
+  /**
+   * An item changes only while `inProgress`. What was cut short is `failed`.
+   */
+  status: ItemStatus;
+  type: "agentMessage";
+  /**
+   * What the model said.
+   */
+  text: string;
+  /**
+   * Whether this is a remark on the way or the answer, if the model said.
+   */
+  phase?: MessagePhase | null;
+}
+/**
+ * What a provider reported for one reply, or a sum of such reports.
+ */
+export interface TokenUsageBreakdown {
+  /**
+   * Input and output together.
+   */
+  totalTokens: number;
+  /**
+   * The whole prompt, cached tokens included.
+   */
+  inputTokens: number;
+  /**
+   * The part of the prompt that was read from the cache.
+   */
+  cachedInputTokens: number;
+  /**
+   * The whole reply, reasoning included.
+   */
+  outputTokens: number;
+  /**
+   * The part of the reply that was reasoning.
+   */
+  reasoningOutputTokens: number;
+}
+/**
+ * The model's reasoning. Its signature or encrypted form is kept beside it, and goes back to that model alone.
+ */
+export interface ReasoningItem {
+  /**
+   * Unique in the tree, and the same in every read, fork and restart.
+   */
+  id: string;
+  /**
+   * The item before this one. Null for a root.
+   */
+  parentId: string | null;
+  /**
+   * Its turn. Null for state written between turns.
+   */
+  turnId: string | null;
+  /**
+   * True if this is only part of the item. `item/read` has the rest.
+   */
+  truncated?: boolean | null;
+  /**
+   * If truncated, the length of the item's whole text in code points.
+   */
+  totalLength?: number | null;
+  /**
+   * Shared by the items of one model reply. No fork, move or cut falls inside a step.
+   */
+  stepId?: string | null;
+  /**
+   * The model that wrote it, if known.
+   */
+  model?: string | null;
+  /**
+   * What the provider reported for the reply, on one of its items.
+   */
+  usage?: TokenUsageBreakdown | null;
+  /**
+   * An item changes only while `inProgress`. What was cut short is `failed`.
+   */
+  status: ItemStatus;
+  type: "reasoning";
+  /**
+   * The provider's summary of the reasoning.
+   */
+  summary: string[];
+  /**
+   * The reasoning itself, where the provider shows it.
+   */
+  content: string[];
+}
+/**
+ * A tool call together with its result.
+ */
+export interface DynamicToolCallItem {
+  /**
+   * Unique in the tree, and the same in every read, fork and restart.
+   */
+  id: string;
+  /**
+   * The item before this one. Null for a root.
+   */
+  parentId: string | null;
+  /**
+   * Its turn. Null for state written between turns.
+   */
+  turnId: string | null;
+  /**
+   * True if this is only part of the item. `item/read` has the rest.
+   */
+  truncated?: boolean | null;
+  /**
+   * If truncated, the length of the item's whole text in code points.
+   */
+  totalLength?: number | null;
+  /**
+   * Shared by the items of one model reply. No fork, move or cut falls inside a step.
+   */
+  stepId?: string | null;
+  /**
+   * The model that wrote it, if known.
+   */
+  model?: string | null;
+  /**
+   * What the provider reported for the reply, on one of its items.
+   */
+  usage?: TokenUsageBreakdown | null;
+  /**
+   * An item changes only while `inProgress`. What was cut short is `failed`.
+   */
+  status: ItemStatus;
+  /**
+   * The provider's id for the call. It may repeat; the item's `id` never does.
+   */
+  callId?: string | null;
+  /**
+   * How long the tool ran.
+   */
+  durationMs?: number | null;
+  type: "dynamicToolCall";
+  /**
+   * The tool's name.
+   */
+  tool: string;
+  /**
+   * The tool's group.
+   */
+  namespace?: string | null;
+  /**
+   * The arguments as JSON, or the model's own text if that was not JSON.
+   */
+  arguments: JsonValue;
+  /**
+   * The result, once there is one.
+   */
+  contentItems?: DynamicToolCallOutputContentItem[] | null;
+  /**
+   * Whether the tool succeeded, once it has ended.
+   */
+  success?: boolean | null;
+}
+/**
+ * A shell command together with its output.
+ */
+export interface CommandExecutionItem {
+  /**
+   * Unique in the tree, and the same in every read, fork and restart.
+   */
+  id: string;
+  /**
+   * The item before this one. Null for a root.
+   */
+  parentId: string | null;
+  /**
+   * Its turn. Null for state written between turns.
+   */
+  turnId: string | null;
+  /**
+   * True if this is only part of the item. `item/read` has the rest.
+   */
+  truncated?: boolean | null;
+  /**
+   * If truncated, the length of the item's whole text in code points.
+   */
+  totalLength?: number | null;
+  /**
+   * Shared by the items of one model reply. No fork, move or cut falls inside a step.
+   */
+  stepId?: string | null;
+  /**
+   * The model that wrote it, if known.
+   */
+  model?: string | null;
+  /**
+   * What the provider reported for the reply, on one of its items.
+   */
+  usage?: TokenUsageBreakdown | null;
+  /**
+   * An item changes only while `inProgress`. What was cut short is `failed`.
+   */
+  status: ItemStatus;
+  /**
+   * The provider's id for the call. It may repeat; the item's `id` never does.
+   */
+  callId?: string | null;
+  /**
+   * How long the tool ran.
+   */
+  durationMs?: number | null;
+  /**
+   * The name by which the model called the tool.
+   */
+  tool?: string | null;
+  /**
+   * The arguments that the model gave.
+   */
+  arguments?: JsonValue;
+  type: "commandExecution";
+  /**
+   * The command line.
+   */
+  command: string;
+  /**
+   * The folder that it ran in.
+   */
+  cwd: string;
+  /**
+   * Its stdout and stderr, interleaved.
+   */
+  aggregatedOutput?: string | null;
+  /**
+   * Its exit status, if it ran to an end.
+   */
+  exitCode?: number | null;
+  /**
+   * What the command does, for display.
+   */
+  commandActions: {
+    [k: string]: unknown;
+  }[];
+}
+/**
+ * A change to files together with its outcome.
+ */
+export interface FileChangeItem {
+  /**
+   * Unique in the tree, and the same in every read, fork and restart.
+   */
+  id: string;
+  /**
+   * The item before this one. Null for a root.
+   */
+  parentId: string | null;
+  /**
+   * Its turn. Null for state written between turns.
+   */
+  turnId: string | null;
+  /**
+   * True if this is only part of the item. `item/read` has the rest.
+   */
+  truncated?: boolean | null;
+  /**
+   * If truncated, the length of the item's whole text in code points.
+   */
+  totalLength?: number | null;
+  /**
+   * Shared by the items of one model reply. No fork, move or cut falls inside a step.
+   */
+  stepId?: string | null;
+  /**
+   * The model that wrote it, if known.
+   */
+  model?: string | null;
+  /**
+   * What the provider reported for the reply, on one of its items.
+   */
+  usage?: TokenUsageBreakdown | null;
+  /**
+   * An item changes only while `inProgress`. What was cut short is `failed`.
+   */
+  status: ItemStatus;
+  /**
+   * The provider's id for the call. It may repeat; the item's `id` never does.
+   */
+  callId?: string | null;
+  /**
+   * How long the tool ran.
+   */
+  durationMs?: number | null;
+  /**
+   * The name by which the model called the tool.
+   */
+  tool?: string | null;
+  /**
+   * The arguments that the model gave.
+   */
+  arguments?: JsonValue;
+  type: "fileChange";
+  /**
+   * The files changed.
+   */
+  changes: FileUpdateChange[];
+  /**
+   * What the model was told of the outcome.
+   */
+  output?: string | null;
+}
+/**
+ * A call to an MCP server's tool together with its result.
+ */
+export interface McpToolCallItem {
+  /**
+   * Unique in the tree, and the same in every read, fork and restart.
+   */
+  id: string;
+  /**
+   * The item before this one. Null for a root.
+   */
+  parentId: string | null;
+  /**
+   * Its turn. Null for state written between turns.
+   */
+  turnId: string | null;
+  /**
+   * True if this is only part of the item. `item/read` has the rest.
+   */
+  truncated?: boolean | null;
+  /**
+   * If truncated, the length of the item's whole text in code points.
+   */
+  totalLength?: number | null;
+  /**
+   * Shared by the items of one model reply. No fork, move or cut falls inside a step.
+   */
+  stepId?: string | null;
+  /**
+   * The model that wrote it, if known.
+   */
+  model?: string | null;
+  /**
+   * What the provider reported for the reply, on one of its items.
+   */
+  usage?: TokenUsageBreakdown | null;
+  /**
+   * An item changes only while `inProgress`. What was cut short is `failed`.
+   */
+  status: ItemStatus;
+  /**
+   * The provider's id for the call. It may repeat; the item's `id` never does.
+   */
+  callId?: string | null;
+  /**
+   * How long the tool ran.
+   */
+  durationMs?: number | null;
+  type: "mcpToolCall";
+  /**
+   * The MCP server's name.
+   */
+  server: string;
+  /**
+   * The tool's name on that server.
+   */
+  tool: string;
+  /**
+   * The arguments as JSON.
+   */
+  arguments: JsonValue;
+  /**
+   * The result, once there is one.
+   */
+  result?: McpToolCallResult | null;
+  /**
+   * Why the call failed.
+   */
+  error?: McpToolCallError | null;
+}
+/**
+ * A summary that the model sees in place of what came before a cut. Those items stay in the tree.
+ */
+export interface ContextCompactionItem {
+  /**
+   * Unique in the tree, and the same in every read, fork and restart.
+   */
+  id: string;
+  /**
+   * The item before this one. Null for a root.
+   */
+  parentId: string | null;
+  /**
+   * Its turn. Null for state written between turns.
+   */
+  turnId: string | null;
+  /**
+   * True if this is only part of the item. `item/read` has the rest.
+   */
+  truncated?: boolean | null;
+  /**
+   * If truncated, the length of the item's whole text in code points.
+   */
+  totalLength?: number | null;
+  type: "contextCompaction";
+  /**
+   * The summary.
+   */
+  summary: string;
+  /**
+   * The first item after the cut. Null if nothing before this item is kept.
+   */
+  firstKeptItemId: string | null;
+  /**
+   * The size of the context before. Null if unknown.
+   */
+  tokensBefore: number | null;
+  /**
+   * The size of the context after. Null if unknown.
+   */
+  tokensAfter: number | null;
+  /**
+   * Who wrote the summary.
+   */
+  summarizer: Summarizer;
+  /**
+   * What is carried beside the summary.
+   */
+  attachments: Attachment[];
+}
+/**
+ * Something that a compaction carries beside its summary.
+ */
+export interface Attachment {
+  /**
+   * What it is: `files` for the lists of files read and changed.
+   */
+  kind: string;
+  /**
+   * What the model sees of it, after the summary. May be empty.
+   */
+  text: string;
+  /**
+   * The same in a form that the next compaction builds on.
+   */
+  data?: JsonValue;
+}
+/**
+ * What happened on another branch, told to the model on this one.
+ */
+export interface BranchSummaryItem {
+  /**
+   * Unique in the tree, and the same in every read, fork and restart.
+   */
+  id: string;
+  /**
+   * The item before this one. Null for a root.
+   */
+  parentId: string | null;
+  /**
+   * Its turn. Null for state written between turns.
+   */
+  turnId: string | null;
+  /**
+   * True if this is only part of the item. `item/read` has the rest.
+   */
+  truncated?: boolean | null;
+  /**
+   * If truncated, the length of the item's whole text in code points.
+   */
+  totalLength?: number | null;
+  type: "branchSummary";
+  /**
+   * The summary.
+   */
+  summary: string;
+  /**
+   * The leaf of that branch. Null if it is unknown, or is not in this thread's store.
+   */
+  fromItemId: string | null;
+  /**
+   * Who wrote the summary.
+   */
+  summarizer: Summarizer;
+}
+/**
+ * Changes how the model sees earlier items, on this branch only.
+ */
+export interface ContextEditItem {
+  /**
+   * Unique in the tree, and the same in every read, fork and restart.
+   */
+  id: string;
+  /**
+   * The item before this one. Null for a root.
+   */
+  parentId: string | null;
+  /**
+   * Its turn. Null for state written between turns.
+   */
+  turnId: string | null;
+  /**
+   * True if this is only part of the item. `item/read` has the rest.
+   */
+  truncated?: boolean | null;
+  /**
+   * If truncated, the length of the item's whole text in code points.
+   */
+  totalLength?: number | null;
+  type: "contextEdit";
+  /**
+   * What is done to the targets.
+   */
+  action: EditAction;
+  /**
+   * The items that it acts on.
+   */
+  targetIds: string[];
+  /**
+   * For `trim`, the text that the model sees instead, by item id.
+   */
+  replacements?: {
+    [k: string]: string;
+  } | null;
+  /**
+   * Why the policy made this edit. Absent on a client's own.
+   */
+  reason?: string | null;
+}
+/**
+ * The settings that changed here. The newest value of each on the path is in force.
+ */
+export interface SettingsItem {
+  /**
+   * Unique in the tree, and the same in every read, fork and restart.
+   */
+  id: string;
+  /**
+   * The item before this one. Null for a root.
+   */
+  parentId: string | null;
+  /**
+   * Its turn. Null for state written between turns.
+   */
+  turnId: string | null;
+  /**
+   * True if this is only part of the item. `item/read` has the rest.
+   */
+  truncated?: boolean | null;
+  /**
+   * If truncated, the length of the item's whole text in code points.
+   */
+  totalLength?: number | null;
+  type: "settings";
+  /**
+   * The system prompt.
+   */
+  instructions?: string | null;
+  /**
+   * Further instructions, sent after the system prompt.
+   */
+  developerInstructions?: string | null;
+  /**
+   * The client's tools.
+   */
+  tools?: ToolSpec[] | null;
+  /**
+   * The model that the thread talks to.
+   */
+  model?: string | null;
+  /**
+   * Where that model runs.
+   */
+  modelProvider?: string | null;
+  /**
+   * How hard the model is asked to reason.
+   */
+  effort?: string | null;
+  /**
+   * The context policy, with every field filled in.
+   */
+  policy?: Policy | null;
+  /**
+   * The model's window in tokens.
+   */
+  contextWindow?: number | null;
+}
+/**
+ * A system or developer message in the middle of the conversation.
+ */
+export interface InstructionItem {
+  /**
+   * Unique in the tree, and the same in every read, fork and restart.
+   */
+  id: string;
+  /**
+   * The item before this one. Null for a root.
+   */
+  parentId: string | null;
+  /**
+   * Its turn. Null for state written between turns.
+   */
+  turnId: string | null;
+  /**
+   * True if this is only part of the item. `item/read` has the rest.
+   */
+  truncated?: boolean | null;
+  /**
+   * If truncated, the length of the item's whole text in code points.
+   */
+  totalLength?: number | null;
+  type: "instruction";
+  /**
+   * The role that it is sent under.
+   */
+  role: "system" | "developer";
+  /**
+   * The instruction.
+   */
+  text: string;
+}
+/**
+ * An extension's state, which branches with the thread. Also holds what a provider or an import had no type for.
+ */
+export interface CustomItem {
+  /**
+   * Unique in the tree, and the same in every read, fork and restart.
+   */
+  id: string;
+  /**
+   * The item before this one. Null for a root.
+   */
+  parentId: string | null;
+  /**
+   * Its turn. Null for state written between turns.
+   */
+  turnId: string | null;
+  /**
+   * True if this is only part of the item. `item/read` has the rest.
+   */
+  truncated?: boolean | null;
+  /**
+   * If truncated, the length of the item's whole text in code points.
+   */
+  totalLength?: number | null;
+  /**
+   * Shared by the items of one model reply. No fork, move or cut falls inside a step.
+   */
+  stepId?: string | null;
+  /**
+   * The model that wrote it, if known.
+   */
+  model?: string | null;
+  /**
+   * What the provider reported for the reply, on one of its items.
+   */
+  usage?: TokenUsageBreakdown | null;
+  type: "custom";
+  /**
+   * Names the kind of state. Prefix it with your extension's name.
+   */
+  customType: string;
+  /**
+   * Any JSON. The model never sees it.
+   */
+  data: JsonValue;
+  /**
+   * Text for the model to see here, as a user message.
+   */
+  text?: string | null;
+}
+/**
+ * Why a turn failed.
+ */
+export interface TurnError {
+  /**
+   * The cause, for a person to read.
+   */
+  message: string;
+  /**
+   * The cause, for a program to read, in Codex's terms.
+   */
+  codexErrorInfo:
+    | string
+    | {
+        [k: string]: unknown;
+      }
+    | null;
+}
+/**
+ * What a thread's tools may touch without asking.
+ */
+export interface SandboxPolicy {
+  /**
+   * `externalSandbox` means that the server confines nothing itself.
+   */
+  type: "readOnly" | "workspaceWrite" | "dangerFullAccess" | "externalSandbox";
+}
+export interface ThreadResumeResponse {
+  /**
+   * The thread. The caller is now subscribed to it.
+   */
+  thread: Thread;
+  /**
+   * The model that it talks to, or `none`.
+   */
+  model: string;
+  /**
+   * Where that model runs, or `none`.
+   */
+  modelProvider: string;
+  /**
+   * How hard the model is asked to reason.
+   */
+  reasoningEffort: string | null;
+  /**
+   * Its working folder.
+   */
+  cwd: string;
+  /**
+   * When tools ask before they act.
+   */
+  approvalPolicy: AskForApproval;
+  /**
+   * Who answers approvals.
+   */
+  approvalsReviewer: "user";
+  /**
+   * What tools may touch without asking.
+   */
+  sandbox: SandboxPolicy;
+  /**
+   * Pages `thread/turns/list` back from the present leaf.
+   */
+  turnsBackwardsCursor: string | null;
+  /**
+   * Pages `thread/items/list` back from the present leaf.
+   */
+  itemsBackwardsCursor: string | null;
+  /**
+   * With `afterRevision`, the first page of what was missed, in whole commits. Handle these first: the rest follows this response as ordinary notifications.
+   */
+  missed: MissedNotification[];
+  /**
+   * The texts that are streaming right now.
+   */
+  openTexts: OpenText[];
+}
+/**
+ * A notification that was sent while the client was away. Its item is shown as it is now.
+ */
+export interface MissedNotification {
+  /**
+   * The notification's method.
+   */
+  method: string;
+  /**
+   * Its params.
+   */
+  params: {
+    [k: string]: unknown;
+  };
+}
+/**
+ * What has streamed so far of one text of an open item.
+ */
+export interface OpenText {
+  /**
+   * The item.
+   */
+  itemId: string;
+  /**
+   * The delta notification that continues this text.
+   */
+  method: string;
+  /**
+   * That notification's `summaryIndex` or `contentIndex`, if it has one.
+   */
+  index: number | null;
+  /**
+   * The text so far.
+   */
+  text: string;
+}
+export interface ThreadForkResponse {
+  /**
+   * The thread. The caller is now subscribed to it.
+   */
+  thread: Thread;
+  /**
+   * The model that it talks to, or `none`.
+   */
+  model: string;
+  /**
+   * Where that model runs, or `none`.
+   */
+  modelProvider: string;
+  /**
+   * How hard the model is asked to reason.
+   */
+  reasoningEffort: string | null;
+  /**
+   * Its working folder.
+   */
+  cwd: string;
+  /**
+   * When tools ask before they act.
+   */
+  approvalPolicy: AskForApproval;
+  /**
+   * Who answers approvals.
+   */
+  approvalsReviewer: "user";
+  /**
+   * What tools may touch without asking.
+   */
+  sandbox: SandboxPolicy;
+  /**
+   * Pages `thread/turns/list` back from the present leaf.
+   */
+  turnsBackwardsCursor: string | null;
+  /**
+   * Pages `thread/items/list` back from the present leaf.
+   */
+  itemsBackwardsCursor: string | null;
+  /**
+   * The fallbacks that ran, such as going on without a hook that hung.
+   */
+  warnings?: string[] | null;
+}
+export interface ThreadReadResponse {
+  /**
+   * The thread.
+   */
+  thread: Thread;
+}
+export interface ThreadListResponse {
+  /**
+   * Continues in the same direction. Null on the last page.
+   */
+  nextCursor: string | null;
+  /**
+   * With the opposite `sortDirection`, pages back from this page's first entry, which it includes.
+   */
+  backwardsCursor: string | null;
+  /**
+   * The threads, without turns.
+   */
+  data: Thread[];
+}
+export interface ThreadLoadedListResponse {
+  /**
+   * Continues in the same direction. Null on the last page.
+   */
+  nextCursor: string | null;
+  /**
+   * The ids of the threads that this server has open, ephemeral ones included.
+   */
+  data: string[];
+}
+export interface ThreadSetNameResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+}
+export interface ThreadArchiveResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+}
+export interface ThreadUnarchiveResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The thread.
+   */
+  thread: Thread;
+}
+export interface ThreadDeleteResponse {
+  /**
+   * How many items were erased.
+   */
+  freedItems: number;
+  /**
+   * How many of the thread's items stay, because other threads reach them.
+   */
+  keptItems: number;
+  /**
+   * The threads that reach them.
+   */
+  keptByThreadIds: string[];
+}
+export interface ThreadUnsubscribeResponse {
+  /**
+   * What the call found.
+   */
+  status: "unsubscribed" | "notSubscribed" | "notLoaded";
+}
+export interface ThreadPersistResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The thread, now stored, with every id unchanged.
+   */
+  thread: Thread;
+}
+export interface ThreadImportResponse {
+  /**
+   * The threads in the file, the main one first.
+   */
+  threads: Thread[];
+  /**
+   * What could not be read as it stood, with line numbers.
+   */
+  warnings: string[];
+  /**
+   * How many items were new. The same file again adds none.
+   */
+  addedItems: number;
+}
+export interface ThreadItemsAppendResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The items made, in order. Results and leading system messages make none.
+   */
+  itemIds: string[];
+  /**
+   * The thread's new leaf.
+   */
+  leafId: string;
+  /**
+   * The open calls that got their results.
+   */
+  settledItemIds: string[];
+  /**
+   * The open calls that failed because the conversation moved on.
+   */
+  abortedItemIds: string[];
+}
+export interface ThreadMessagesAppendResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The items made, in order. Results and leading system messages make none.
+   */
+  itemIds: string[];
+  /**
+   * The thread's new leaf.
+   */
+  leafId: string;
+  /**
+   * The open calls that got their results.
+   */
+  settledItemIds: string[];
+  /**
+   * The open calls that failed because the conversation moved on.
+   */
+  abortedItemIds: string[];
+}
+export interface ThreadInjectItemsResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The items made, in order. Results and leading system messages make none.
+   */
+  itemIds: string[];
+  /**
+   * The thread's new leaf.
+   */
+  leafId: string;
+  /**
+   * The open calls that got their results.
+   */
+  settledItemIds: string[];
+  /**
+   * The open calls that failed because the conversation moved on.
+   */
+  abortedItemIds: string[];
+}
+export interface ThreadTurnsListResponse {
+  /**
+   * Continues in the same direction. Null on the last page.
+   */
+  nextCursor: string | null;
+  /**
+   * With the opposite `sortDirection`, pages back from this page's first entry, which it includes.
+   */
+  backwardsCursor: string | null;
+  /**
+   * The turns.
+   */
+  data: Turn[];
+}
+export interface ThreadItemsListResponse {
+  /**
+   * Continues in the same direction. Null on the last page.
+   */
+  nextCursor: string | null;
+  /**
+   * With the opposite `sortDirection`, pages back from this page's first entry, which it includes.
+   */
+  backwardsCursor: string | null;
+  /**
+   * The items.
+   */
+  data: ThreadItemEntry[];
+}
+/**
+ * An item in a list.
+ */
+export interface ThreadItemEntry {
+  /**
+   * The item.
+   */
+  item: ThreadItem;
+  /**
+   * Its turn.
+   */
+  turnId: string | null;
+  /**
+   * When it was made, in Unix milliseconds.
+   */
+  startedAtMs: number;
+  /**
+   * When it settled. Null while it is open.
+   */
+  completedAtMs: number | null;
+}
+export interface ThreadStateReadResponse {
+  /**
+   * The newest `custom` item of that kind on the path, or null.
+   */
+  item: CustomItem | null;
+}
+export interface ItemReadResponse {
+  /**
+   * The item: whole, unless `offset` or `limit` was given.
+   */
+  item: ThreadItem;
+  /**
+   * Its label.
+   */
+  label: string | null;
+  /**
+   * What its provider or source file wrote beyond the item's fields, such as a signature. Null in a partial read.
+   */
+  providerData: {
+    [k: string]: unknown;
+  } | null;
+}
+export interface ItemLabelSetResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+}
+export interface ThreadTreeReadResponse {
+  /**
+   * Continues in the same direction. Null on the last page.
+   */
+  nextCursor: string | null;
+  /**
+   * The branches of the whole tree, each after the one that it grew from.
+   */
+  data: Branch[];
+}
+/**
+ * A linear run of items. Other branches may grow from any item of it.
+ */
+export interface Branch {
+  /**
+   * The id of its first item.
+   */
+  id: string;
+  /**
+   * The branch that it grew from. Null for the trunk.
+   */
+  parentBranchId: string | null;
+  /**
+   * The item that it grew from. Null for the trunk.
+   */
+  forkPointId: string | null;
+  /**
+   * Its last item.
+   */
+  tipId: string;
+  /**
+   * How many items come before its first.
+   */
+  depth: number;
+  /**
+   * How many items it has.
+   */
+  size: number;
+  /**
+   * The start of its first text.
+   */
+  preview: string;
+  /**
+   * The thread that owns it: the one that wrote its tip, or its heir.
+   */
+  threadId: string | null;
+  /**
+   * Whether the asking thread's path runs through it.
+   */
+  onPath: boolean;
+  /**
+   * The labels on its items, oldest item first.
+   */
+  labels: ItemLabel[];
+  /**
+   * The threads whose leaf is on it.
+   */
+  leaves: ThreadLeaf[];
+}
+/**
+ * A label on an item.
+ */
+export interface ItemLabel {
+  /**
+   * The item.
+   */
+  itemId: string;
+  /**
+   * Its label.
+   */
+  label: string;
+}
+/**
+ * Where a thread stands.
+ */
+export interface ThreadLeaf {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * Its leaf.
+   */
+  leafId: string;
+}
+export interface ThreadNavigateResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The fallbacks that ran, such as going on without a hook that hung.
+   */
+  warnings?: string[] | null;
+  /**
+   * The thread's new leaf.
+   */
+  leafId: string;
+  /**
+   * The summary. Null unless one was given, or asked for and needed.
+   */
+  item: BranchSummaryItem | null;
+  /**
+   * The open calls that failed because the thread left them.
+   */
+  abortedItemIds: string[];
+}
+export interface ThreadRevertResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * Pages `thread/turns/list` back from the present leaf.
+   */
+  turnsBackwardsCursor: string | null;
+  /**
+   * Pages `thread/items/list` back from the present leaf.
+   */
+  itemsBackwardsCursor: string | null;
+  /**
+   * The fallbacks that ran, such as going on without a hook that hung.
+   */
+  warnings?: string[] | null;
+  /**
+   * The thread, without turns.
+   */
+  thread: Thread;
+  /**
+   * The open calls that failed because the thread left them.
+   */
+  abortedItemIds: string[];
+}
+export interface ThreadBranchSummaryResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The fallbacks that ran, such as going on without a hook that hung.
+   */
+  warnings?: string[] | null;
+  /**
+   * The summary, now this thread's leaf.
+   */
+  item: BranchSummaryItem;
+}
+export interface ThreadContextReadResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * That API's body fields: `messages` or `input`, `system` and `tools`.
+   */
+  request: {
+    [k: string]: unknown;
+  };
+  /**
+   * The size of the request.
+   */
+  tokens: number;
+  /**
+   * The window that it has to fit.
+   */
+  contextWindow: number;
+  /**
+   * The counter, `o200k_base` or `estimate`; after `usage+` if reported usage anchors the count.
+   */
+  counter: string;
+  /**
+   * What became of each item, in the order of the request.
+   */
+  manifest: ManifestEntry[];
+}
+/**
+ * What became of one item, or of a range of items, in a request.
+ */
+export interface ManifestEntry {
+  /**
+   * The item, or the first of the range. Null for text that no item holds.
+   */
+  itemId: string | null;
+  /**
+   * The last item of the range.
+   */
+  lastItemId?: string | null;
+  /**
+   * How many items the entry covers.
+   */
+  count: number;
+  /**
+   * The item's type; or `instructions`, `tools`, `range` or `filler`.
+   */
+  kind: string;
+  /**
+   * How the model sees it. A `placeholder` stands for a result that has not come yet.
+   */
+  state: "full" | "trimmed" | "summarised" | "omitted" | "placeholder";
+  /**
+   * Why, unless it is simply there in full.
+   */
+  reason: string | null;
+  /**
+   * What it costs in the request, by the local counter.
+   */
+  tokens: number;
+}
+export interface ThreadContextPrepareResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * That API's body fields: `messages` or `input`, `system` and `tools`.
+   */
+  request: {
+    [k: string]: unknown;
+  };
+  /**
+   * The size of the request.
+   */
+  tokens: number;
+  /**
+   * The window that it has to fit.
+   */
+  contextWindow: number;
+  /**
+   * The counter, `o200k_base` or `estimate`; after `usage+` if reported usage anchors the count.
+   */
+  counter: string;
+  /**
+   * What became of each item, in the order of the request.
+   */
+  manifest: ManifestEntry[];
+  /**
+   * The fallbacks that ran, such as going on without a hook that hung.
+   */
+  warnings?: string[] | null;
+  /**
+   * The trims and compactions that this call stored.
+   */
+  itemIds: string[];
+}
+export interface ThreadContextEditResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The edit.
+   */
+  item: ContextEditItem;
+}
+export interface ThreadCompactResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The fallbacks that ran, such as going on without a hook that hung.
+   */
+  warnings?: string[] | null;
+  /**
+   * The compaction.
+   */
+  item: ContextCompactionItem;
+}
+export interface ThreadCompactUndoResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * An `exclude` of the compaction that was in force. Later turns stay.
+   */
+  item: ContextEditItem;
+}
+export interface ThreadPolicySetResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The policy now in force, with every field filled in.
+   */
+  policy: Policy;
+  /**
+   * The window now in force.
+   */
+  contextWindow: number;
+}
+/**
+ * The params of each notification that a client sends, by method.
+ */
+export interface ClientNotificationParams {
+  initialized: InitializedNotification;
+}
+/**
+ * Optional. The server does not wait for it.
+ */
+export interface InitializedNotification {}
+/**
+ * The params of each notification that the server sends, by method.
+ */
+export interface ServerNotificationParams {
+  "thread/started": ThreadStartedNotification;
+  "thread/status/changed": ThreadStatusChangedNotification;
+  "thread/closed": ThreadClosedNotification;
+  "thread/deleted": ThreadDeletedNotification;
+  "thread/name/updated": ThreadNameUpdatedNotification;
+  "thread/archived": ThreadArchivedNotification;
+  "thread/unarchived": ThreadUnarchivedNotification;
+  "thread/persisted": ThreadPersistedNotification;
+  "thread/reverted": ThreadRevertedNotification;
+  "thread/tree/changed": ThreadTreeChangedNotification;
+  "turn/started": TurnStartedNotification;
+  "turn/completed": TurnCompletedNotification;
+  "item/started": ItemStartedNotification;
+  "item/completed": ItemCompletedNotification;
+  "item/label/updated": ItemLabelUpdatedNotification;
+  "item/agentMessage/delta": AgentMessageDeltaNotification;
+  warning: WarningNotification;
+}
+export interface ThreadStartedNotification {
+  /**
+   * The new thread, without turns.
+   */
+  thread: Thread;
+  /**
+   * How it came to be.
+   */
+  reason: StartReason;
+}
+export interface ThreadStatusChangedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * Its new status.
+   */
+  status: ThreadStatus;
+}
+export interface ThreadClosedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+}
+export interface ThreadDeletedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+}
+export interface ThreadNameUpdatedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The revision of the commit that this tells of. One commit may tell several.
+   */
+  revision: number;
+  /**
+   * Its place among that commit's notifications, from 0. The same when it is told again.
+   */
+  sequence: number;
+  /**
+   * Its new name.
+   */
+  threadName: string | null;
+}
+export interface ThreadArchivedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The revision of the commit that this tells of. One commit may tell several.
+   */
+  revision: number;
+  /**
+   * Its place among that commit's notifications, from 0. The same when it is told again.
+   */
+  sequence: number;
+}
+export interface ThreadUnarchivedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The revision of the commit that this tells of. One commit may tell several.
+   */
+  revision: number;
+  /**
+   * Its place among that commit's notifications, from 0. The same when it is told again.
+   */
+  sequence: number;
+}
+export interface ThreadPersistedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The revision of the commit that this tells of. One commit may tell several.
+   */
+  revision: number;
+  /**
+   * Its place among that commit's notifications, from 0. The same when it is told again.
+   */
+  sequence: number;
+}
+export interface ThreadRevertedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The revision of the commit that this tells of. One commit may tell several.
+   */
+  revision: number;
+  /**
+   * Its place among that commit's notifications, from 0. The same when it is told again.
+   */
+  sequence: number;
+}
+export interface ThreadTreeChangedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The revision of the commit that this tells of. One commit may tell several.
+   */
+  revision: number;
+  /**
+   * Its place among that commit's notifications, from 0. The same when it is told again.
+   */
+  sequence: number;
+  /**
+   * Where the thread went. A branch summary follows as an item of its own.
+   */
+  leafId: string;
+  /**
+   * The leaf that it left.
+   */
+  previousLeafId: string;
+  /**
+   * What moved it.
+   */
+  reason: MoveReason;
+}
+export interface TurnStartedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The revision of the commit that this tells of. One commit may tell several.
+   */
+  revision: number;
+  /**
+   * Its place among that commit's notifications, from 0. The same when it is told again.
+   */
+  sequence: number;
+  /**
+   * The turn, without items.
+   */
+  turn: Turn;
+}
+export interface TurnCompletedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The revision of the commit that this tells of. One commit may tell several.
+   */
+  revision: number;
+  /**
+   * Its place among that commit's notifications, from 0. The same when it is told again.
+   */
+  sequence: number;
+  /**
+   * The turn in its final state, with the agent message that ended it, if one did.
+   */
+  turn: Turn;
+}
+export interface ItemStartedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The revision of the commit that this tells of. One commit may tell several.
+   */
+  revision: number;
+  /**
+   * Its place among that commit's notifications, from 0. The same when it is told again.
+   */
+  sequence: number;
+  /**
+   * The item's turn.
+   */
+  turnId: string | null;
+  /**
+   * The item, truncated as in a page.
+   */
+  item: ThreadItem;
+  /**
+   * Unix milliseconds.
+   */
+  startedAtMs: number;
+}
+export interface ItemCompletedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The revision of the commit that this tells of. One commit may tell several.
+   */
+  revision: number;
+  /**
+   * Its place among that commit's notifications, from 0. The same when it is told again.
+   */
+  sequence: number;
+  /**
+   * The item's turn.
+   */
+  turnId: string | null;
+  /**
+   * The item, truncated as in a page.
+   */
+  item: ThreadItem;
+  /**
+   * Unix milliseconds.
+   */
+  completedAtMs: number;
+}
+export interface ItemLabelUpdatedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The revision of the commit that this tells of. One commit may tell several.
+   */
+  revision: number;
+  /**
+   * Its place among that commit's notifications, from 0. The same when it is told again.
+   */
+  sequence: number;
+  /**
+   * The item.
+   */
+  itemId: string;
+  /**
+   * Its new label.
+   */
+  label: string | null;
+}
+export interface AgentMessageDeltaNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The item's turn.
+   */
+  turnId: string;
+  /**
+   * The open item.
+   */
+  itemId: string;
+  /**
+   * More of its text. For a slow client, several deltas are joined into one.
+   */
+  delta: string;
+  /**
+   * How many code points of the text came before this delta.
+   */
+  offset: number;
+}
+export interface WarningNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * What went wrong, and what the server did instead.
+   */
+  message: string;
+}
+/**
+ * The params of each request that the server sends, by method.
+ */
+export interface ServerRequestParams {
+  "hook/beforeFork": HookBeforeForkParams;
+  "hook/beforeNavigate": HookBeforeNavigateParams;
+  "hook/beforeCompact": HookBeforeCompactParams;
+}
+export interface HookBeforeForkParams {
+  /**
+   * The thread. The hook may call the server about it meanwhile.
+   */
+  threadId: string;
+  /**
+   * Its leaf. If that moves before the hooks have answered, the call is a `conflict`.
+   */
+  leafId: string;
+  /**
+   * The last item that the fork will have.
+   */
+  itemId: string;
+  /**
+   * Whether the fork will be ephemeral.
+   */
+  ephemeral: boolean;
+}
+export interface HookBeforeNavigateParams {
+  /**
+   * The thread. The hook may call the server about it meanwhile.
+   */
+  threadId: string;
+  /**
+   * Its leaf. If that moves before the hooks have answered, the call is a `conflict`.
+   */
+  leafId: string;
+  /**
+   * The call that is moving the thread.
+   */
+  reason: "navigate" | "revert";
+  /**
+   * The new leaf.
+   */
+  targetId: string;
+  /**
+   * The last item that the old path and the new one share.
+   */
+  commonAncestorId: string;
+  /**
+   * Whether a summary of the branch being left is still to be written.
+   */
+  wantsSummary: boolean;
+  /**
+   * What the caller asked that summary to pay attention to.
+   */
+  instructions: string | null;
+}
+export interface HookBeforeCompactParams {
+  /**
+   * The thread. The hook may call the server about it meanwhile.
+   */
+  threadId: string;
+  /**
+   * Its leaf. If that moves before the hooks have answered, the call is a `conflict`.
+   */
+  leafId: string;
+  /**
+   * What set the compaction off.
+   */
+  reason: "manual" | "threshold" | "overflow";
+  /**
+   * The first item to summarise. Null if only the old summary is.
+   */
+  firstItemId: string | null;
+  /**
+   * The first item after the cut. Null if none is kept.
+   */
+  firstKeptItemId: string | null;
+  /**
+   * The summary that the new one replaces.
+   */
+  previousSummary: string | null;
+  /**
+   * The size of the context.
+   */
+  tokensBefore: number;
+  /**
+   * The room that there is for the summary.
+   */
+  maxSummaryTokens: number;
+  /**
+   * False if the caller supplied one.
+   */
+  wantsSummary: boolean;
+  /**
+   * What the caller asked the summary to pay attention to.
+   */
+  instructions: string | null;
+}
+/**
+ * The answer to each request that the server sends, by method.
+ */
+export interface ServerRequestResults {
+  "hook/beforeFork": HookBeforeForkResponse;
+  "hook/beforeNavigate": HookBeforeNavigateResponse;
+  "hook/beforeCompact": HookBeforeCompactResponse;
+}
+export interface HookBeforeForkResponse {
+  /**
+   * True to stop the operation. Its caller gets `cancelled`.
+   */
+  cancel?: boolean | null;
+  /**
+   * Why, for the caller.
+   */
+  reason?: string | null;
+}
+export interface HookBeforeNavigateResponse {
+  /**
+   * True to stop the operation. Its caller gets `cancelled`.
+   */
+  cancel?: boolean | null;
+  /**
+   * Why, for the caller.
+   */
+  reason?: string | null;
+  /**
+   * The summary to use, if `wantsSummary` was true.
+   */
+  summary?: string | null;
+}
+export interface HookBeforeCompactResponse {
+  /**
+   * True to stop the operation. Its caller gets `cancelled`.
+   */
+  cancel?: boolean | null;
+  /**
+   * Why, for the caller.
+   */
+  reason?: string | null;
+  /**
+   * The summary to use, if `wantsSummary` was true.
+   */
+  summary?: string | null;
+}
+/**
+ * The `error` member of a response.
+ */
+export interface RpcError {
+  /**
+   * A standard JSON-RPC code, or one of ours.
+   */
+  code: number;
+  /**
+   * The cause, for a person to read.
+   */
+  message: string;
+  /**
+   * The cause, for a program to read.
+   */
+  data: ErrorData;
+}
+/**
+ * The `data` of every error.
+ */
+export interface ErrorData {
+  /**
+   * What went wrong. Tolerate new values.
+   */
+  kind: ErrorKind;
+  /**
+   * The thread concerned.
+   */
+  threadId?: string | null;
+  /**
+   * The items concerned.
+   */
+  itemIds?: string[] | null;
+  /**
+   * The thread's present revision, on a `conflict` about it.
+   */
+  revision?: number | null;
+  /**
+   * The limit that was passed, on `tooLarge`.
+   */
+  limit?: number | null;
+}
