@@ -6,8 +6,9 @@ import sys
 import anyio
 import pytest
 
-from threadtree.client import Client, ConnectionLost, Notification, RequestError, types
+from threadtree.client import Client, ConnectionLost, Notification, RequestError, errors, types
 from threadtree.protocol import limits
+from threadtree.protocol.errors import ERRORS
 
 pytestmark = pytest.mark.anyio
 
@@ -110,3 +111,27 @@ async def test_output_that_is_not_the_protocol_is_named():
 async def test_a_line_of_the_largest_size_arrives_whole():
     async with scripted(f"print(json.dumps({{'id': 2, 'result': 'x' * {limits.MESSAGE_BYTES}}}))") as client:
         assert len(await client.request("big")) == limits.MESSAGE_BYTES
+
+
+async def test_newer_enum_values_and_content_are_tolerated():
+    item = {"type": "userMessage", "id": "i", "parentId": None, "turnId": "u", "clientId": None}
+    turn = {"id": "u", "status": "paused", "itemsView": "outline", "startedAt": 0}
+    turn |= {"items": [item | {"content": [{"type": "scent"}]}], "error": None, "completedAt": None, "durationMs": None}
+    transport = ScriptedTransport([{"id": 2, "result": {"data": [turn], "nextCursor": None, "backwardsCursor": None}}])
+    async with Client.connect(transport) as client:
+        [read] = (await client.thread_turns_list(thread_id="t")).data
+    assert (read.status, read.items_view) == ("paused", "outline")
+    assert isinstance(read.items[0].content[0], types.UnknownUserInput)
+
+
+def test_each_kind_has_its_own_exception():
+    classes = {kind: type(errors.request_error({"code": 1, "message": "", "data": {"kind": kind}})) for kind in ERRORS}
+    assert len(set(classes.values()) - {RequestError}) == len(ERRORS)
+    assert (classes["threadNotFound"], classes["parseError"]) == (errors.ThreadNotFoundError, errors.ParseError)
+
+
+async def test_a_request_without_a_handler_is_answered_with_an_error():
+    transport = ScriptedTransport([{"id": 2, "method": "newer/ask", "params": {}}], [{"id": 2, "result": "mine"}])
+    async with Client.connect(transport) as client:
+        assert await client.request("any") == "mine"
+    assert (transport.sent[-1]["id"], transport.sent[-1]["error"]["code"]) == (2, -32601)

@@ -2,12 +2,15 @@
 
 from typing import Any
 
-from threadtree.protocol import VERSION
+from pydantic.alias_generators import to_camel
+
+from threadtree.protocol import VERSION, limits
 from threadtree.protocol.errors import ERRORS
 from threadtree.protocol.methods import (
     CLIENT_NOTIFICATIONS,
     CLIENT_REQUESTS,
     SERVER_NOTIFICATIONS,
+    SERVER_REQUESTS,
     Method,
     Notification,
 )
@@ -56,6 +59,8 @@ def openrpc_document() -> Schema:
         + [_method(notification, types) for notification in CLIENT_NOTIFICATIONS],
         # OpenRPC describes only what a server receives.
         "x-server-notifications": [_method(notification, types) for notification in SERVER_NOTIFICATIONS],
+        "x-server-requests": [_method(method, types) for method in SERVER_REQUESTS],
+        "x-limits": {to_camel(name.lower()): n for name, n in vars(limits).items() if name.isupper() and name != "MIB"},
         "components": {
             "schemas": types,
             "errors": {

@@ -2,22 +2,33 @@
 
 import itertools
 import json
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import anyio
+from anyio.abc import TaskGroup
 from pydantic import BaseModel
 
 from threadtree.client.background import running
-from threadtree.client.errors import ConnectionLost, RequestError
-from threadtree.client.notifications import NotificationStream
+from threadtree.client.errors import ConnectionLost, request_error
 from threadtree.client.transport import Transport
+
+Hear = Callable[[str, dict[str, Any]], None]
+Answer = Callable[[str, dict[str, Any]], Awaitable[object]]
+
+_log = logging.getLogger("threadtree.client")
+
+
+class NoHandler(Exception):
+    """Raised by an `Answer` for a method that it does not serve."""
 
 
 @dataclass
 class _Call:
+    on_result: Callable[[Any], None] | None
     ended: anyio.Event = field(default_factory=anyio.Event)
     response: dict[str, Any] | None = None
 
@@ -40,35 +51,47 @@ def _encode(message: dict[str, Any]) -> bytes:
 
 
 class Connection:
-    def __init__(self, transport: Transport) -> None:
+    def __init__(self, transport: Transport, hear: Hear, answer: Answer) -> None:
         self._transport = transport
+        self._hear = hear
+        self._answer = answer
         self._ids = itertools.count(1)
         self._calls: dict[int, _Call] = {}
         self._unaddressed: list[dict[str, Any]] = []
-        self._streams: list[NotificationStream] = []
         self._lost: str | None = None
+        self._ended = anyio.Event()
         # One task writes, so that a cancelled call never leaves half a message on the wire.
         self._outbox, self._to_write = anyio.create_memory_object_stream[bytes]()
 
     @classmethod
     @asynccontextmanager
-    async def open(cls, transport: Transport) -> AsyncIterator[Self]:
-        connection = cls(transport)
+    async def open(cls, transport: Transport, hear: Hear, answer: Answer) -> AsyncIterator[Self]:
+        connection = cls(transport, hear, answer)
         with connection._outbox, connection._to_write:
             async with running(connection._read, connection._write):
                 try:
                     yield connection
                 finally:
-                    for stream in connection._streams:
-                        stream.end()
                     connection._lose("the client was closed")
 
-    async def request(self, method: str, params: Mapping[str, Any]) -> Any:
+    @property
+    def is_lost(self) -> bool:
+        return self._lost is not None
+
+    async def loss(self) -> ConnectionLost:
+        """Waits for the connection to end."""
+        await self._ended.wait()
+        return ConnectionLost(self._lost)
+
+    async def request(
+        self, method: str, params: Mapping[str, Any], on_result: Callable[[Any], None] | None = None
+    ) -> Any:
+        """`on_result` runs before the next message is read, even if the caller has stopped waiting."""
         if self._lost is not None:
             raise ConnectionLost(self._lost)
         call_id = next(self._ids)
         message = _encode({"jsonrpc": "2.0", "id": call_id, "method": method, "params": params})
-        call = self._calls[call_id] = _Call()
+        call = self._calls[call_id] = _Call(on_result)
         try:
             # The outbox closes only after the connection is lost, which has ended this call.
             with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
@@ -81,19 +104,8 @@ class Connection:
         if call.response is None:
             raise ConnectionLost(self._lost)
         if error := call.response.get("error"):
-            raise RequestError(error["code"], error["message"], error["data"])
+            raise request_error(error)
         return call.response["result"]
-
-    @contextmanager
-    def notifications(self, capacity: int) -> Iterator[NotificationStream]:
-        if self._lost is not None:
-            raise ConnectionLost(self._lost)
-        self._streams.append(stream := NotificationStream(capacity))
-        try:
-            yield stream
-        finally:
-            self._streams.remove(stream)
-            stream.end()
 
     async def _write(self) -> None:
         try:
@@ -104,21 +116,37 @@ class Connection:
             self._lose(str(loss))
 
     async def _read(self) -> None:
-        try:
-            while True:
-                self._route(await self._transport.receive())
-        except ConnectionLost as loss:
-            self._lose(str(loss))
+        async with anyio.create_task_group() as handlers:
+            try:
+                while True:
+                    self._route(await self._transport.receive(), handlers)
+            except ConnectionLost as loss:
+                self._lose(str(loss))
 
-    def _route(self, data: bytes) -> None:
+    async def _reply(self, request_id: object, method: str, params: dict[str, Any]) -> None:
+        envelope = {"jsonrpc": "2.0", "id": request_id}
+        try:
+            reply = _encode(envelope | {"result": await self._answer(method, params)})
+        except NoHandler:
+            error = {"code": -32601, "message": f"no handler for {method}", "data": {"kind": "methodNotFound"}}
+            reply = _encode(envelope | {"error": error})
+        except Exception as fault:
+            _log.exception("the handler for %s failed", method)
+            error = {"code": -32603, "message": f"{type(fault).__name__}: {fault}", "data": {"kind": "internal"}}
+            reply = _encode(envelope | {"error": error})
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            await self._outbox.send(reply)
+
+    def _route(self, data: bytes, handlers: TaskGroup) -> None:
         try:
             message = json.loads(data)
         except ValueError:
             message = None
         match message:
+            case {"method": str(method), "id": request_id}:
+                handlers.start_soon(self._reply, request_id, method, message.get("params") or {})
             case {"method": str(method)}:
-                for stream in self._streams:
-                    stream.put(method, message.get("params", {}))
+                self._hear(method, message.get("params") or {})
             case {"id": None, "error": _}:
                 self._unaddressed.append(message)
             case {"id": int(call_id)}:
@@ -129,6 +157,8 @@ class Connection:
 
     def _settle(self, call_id: int, response: dict[str, Any] | None) -> None:
         if call := self._calls.pop(call_id, None):
+            if call.on_result and response and "result" in response:
+                call.on_result(response["result"])
             call.response = response
             call.ended.set()
 
@@ -143,6 +173,5 @@ class Connection:
         self._lost = self._lost or cause
         for call_id in list(self._calls):
             self._settle(call_id, None)
-        for stream in self._streams:
-            stream.end(ConnectionLost(self._lost))
+        self._ended.set()
         self._to_write.close()

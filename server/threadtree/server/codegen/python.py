@@ -1,6 +1,7 @@
 """A Python package of the protocol's types and typed methods. It needs the `codegen` extra; its output, pydantic."""
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -10,7 +11,9 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
-from threadtree.protocol.methods import CLIENT_REQUESTS, SERVER_NOTIFICATIONS, Method
+from threadtree.protocol.calls.threads import OpenedThread
+from threadtree.protocol.errors import ERRORS, RpcError
+from threadtree.protocol.methods import CLIENT_REQUESTS, SERVER_NOTIFICATIONS, SERVER_REQUESTS, Method
 from threadtree.protocol.schema import DEFINITIONS, Schema, wire_types
 
 _HEADER = "# Generated from Threadtree's method table. Do not edit."
@@ -24,10 +27,10 @@ _CODEGEN_OPTIONS = """
 """
 
 _METHODS = '''
-"""One typed method for each request, and the type of each notification."""
+"""One typed method for each request, async and blocking, and the type of each notification."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -35,6 +38,8 @@ from pydantic import BaseModel
 from . import types
 
 NOTIFICATION_TYPES: dict[str, type[BaseModel]] = {{{notifications}}}
+
+SUBSCRIBING_METHODS = frozenset({subscribing})
 
 
 def _given(params: dict[str, Any]) -> dict[str, Any]:
@@ -46,6 +51,74 @@ class Methods(ABC):
     async def request(self, method: str, params: Mapping[str, Any] | None = None) -> Any:
         """Sends a request and returns its result as JSON values. `params` may hold models."""
 {methods}
+
+class BlockingMethods(ABC):
+    @abstractmethod
+    def request(self, method: str, params: Mapping[str, Any] | None = None) -> Any:
+        """Sends a request and returns its result as JSON values. `params` may hold models."""
+{blocking_methods}
+'''
+
+_HANDLERS = '''
+"""A typed slot for each request that the server may send. A handler takes the client and the params."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
+
+from . import types
+
+C = TypeVar("C")
+
+SERVER_REQUESTS: dict[str, tuple[str, type[BaseModel]]] = {{{requests}}}
+"""By method: the name of its slot, and the type of its params."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handlers(Generic[C]):
+{slots}
+
+@dataclass(frozen=True, kw_only=True)
+class BlockingHandlers(Generic[C]):
+{blocking_slots}
+'''
+
+_ERRORS = '''
+"""One exception for each `data.kind`."""
+
+from typing import Any
+
+__all__ = {names}
+
+
+class ClientError(Exception):
+    """The base of all that the client raises."""
+
+
+class RequestError(ClientError):
+    """The server refused a request. A `kind` that is newer than this client has no subclass."""
+
+    def __init__(self, code: int, message: str, data: dict[str, Any]) -> None:
+        super().__init__(code, message, data)
+        self.code = code
+        self.message = message
+        self.data = data
+        self.kind: str = data.get("kind", "unknown")
+
+    def __str__(self) -> str:
+        return f"{{self.kind}}: {{self.message}}"
+
+{classes}
+
+_BY_KIND: dict[str, type[RequestError]] = {{{by_kind}}}
+
+
+def request_error(error: dict[str, Any]) -> RequestError:
+    """The exception for the `error` member of a response."""
+    data = error["data"] if isinstance(error.get("data"), dict) else {{}}
+    return _BY_KIND.get(data.get("kind", ""), RequestError)(error["code"], error["message"], data)
 '''
 
 
@@ -53,32 +126,91 @@ def python_files() -> dict[str, str]:
     types = wire_types()
     methods = _METHODS.format(
         notifications="".join(f"{n.name!r}: types.{n.params.__name__}," for n in SERVER_NOTIFICATIONS),
-        methods="".join(_method(method, types[method.params.__name__]) for method in CLIENT_REQUESTS),
+        subscribing=[method.name for method in CLIENT_REQUESTS if issubclass(method.result, OpenedThread)],
+        methods="".join(_methods(method, types, blocking=False) for method in CLIENT_REQUESTS),
+        blocking_methods="".join(_methods(method, types, blocking=True) for method in CLIENT_REQUESTS),
+    )
+    handlers = _HANDLERS.format(
+        requests="".join(f"{m.name!r}: ({_python_name(m)!r}, types.{m.params.__name__})," for m in SERVER_REQUESTS),
+        slots="".join(_slot(method, types, "Awaitable[{}]") for method in SERVER_REQUESTS),
+        blocking_slots="".join(_slot(method, types, "{}") for method in SERVER_REQUESTS),
     )
     return {
         "__init__.py": _HEADER + "\n",
-        "types.py": _tidy(_models(_open_to_new_items(types))),
+        "types.py": _tidy(_models(_open_to_newer_servers(types))),
         "methods.py": _tidy(_HEADER + methods),
+        "handlers.py": _tidy(_HEADER + handlers),
+        "errors.py": _tidy(_HEADER + _errors()),
     }
 
 
-def _open_to_new_items(types: dict[str, Schema]) -> dict[str, Schema]:
-    """A client that asks for `treeApi` has promised to tolerate item types that are newer than itself."""
-    known = types["ThreadItem"]
-    shared = types["InstructionItem"]["properties"]
+def _errors() -> str:
+    names = {kind: (kind[0].upper() + kind[1:]).removesuffix("Error") + "Error" for kind in ERRORS}
+    return _ERRORS.format(
+        names=[*sorted([*names.values(), "ClientError", "RequestError"]), "request_error"],
+        classes="".join(f'class {names[k]}(RequestError):\n    """{e.meaning}"""\n' for k, e in ERRORS.items()),
+        by_kind="".join(f"{kind!r}: {name}," for kind, name in names.items()),
+    )
+
+
+def _received(types: dict[str, Schema]) -> set[str]:
+    """The names of the types that can reach a client."""
+    waiting = [RpcError.__name__, *(method.result.__name__ for method in CLIENT_REQUESTS)]
+    waiting += [method.params.__name__ for method in SERVER_REQUESTS]
+    waiting += [notification.params.__name__ for notification in SERVER_NOTIFICATIONS]
+    found: set[str] = set()
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting += re.findall(re.escape(DEFINITIONS) + r"(\w+)", json.dumps(types[name]))
+    return found
+
+
+def _open_to_newer_servers(types: dict[str, Schema]) -> dict[str, Schema]:
+    """What a client receives may hold enum values and union members that are newer than itself."""
+    opened = dict(types)
+    for name in sorted(_received(types)):
+        if name == "ThreadItem":
+            shared = {key: types["InstructionItem"]["properties"][key] for key in ("id", "parentId", "turnId")}
+            opened |= _open_union(name, types[name], "Item", shared)
+        elif "discriminator" in types[name]:
+            opened |= _open_union(name, types[name], name, {})
+        else:
+            opened[name] = _open_enums(types[name])
+    return opened
+
+
+def _open_union(name: str, known: Schema, noun: str, shared: dict[str, Schema]) -> dict[str, Schema]:
     tag = {"type": "string", "pattern": f"^(?!({'|'.join(known['discriminator']['mapping'])})$)"}
-    fields = {name: shared[name] for name in ("id", "parentId", "turnId")} | {"type": tag}
-    return types | {
-        "KnownItem": known,
-        "UnknownItem": {
-            "description": "An item of a type that is newer than this client. Its other fields are in `model_extra`.",
+    fields = shared | {known["discriminator"]["propertyName"]: tag}
+    return {
+        f"Known{noun}": known,
+        f"Unknown{noun}": {
+            "description": "Of a type that is newer than this client. Its other fields are in `model_extra`.",
             "type": "object",
             "properties": fields,
             "required": list(fields),
             "additionalProperties": True,
         },
-        "ThreadItem": {"anyOf": [{"$ref": DEFINITIONS + "KnownItem"}, {"$ref": DEFINITIONS + "UnknownItem"}]},
+        name: {"anyOf": [{"$ref": f"{DEFINITIONS}Known{noun}"}, {"$ref": f"{DEFINITIONS}Unknown{noun}"}]},
     }
+
+
+def _open_enums(schema: Schema) -> Schema:
+    match schema:
+        case {"type": "string", "enum": values, **rest}:
+            return {"anyOf": [{"type": "string", "enum": values}, {"type": "string"}], **rest}
+        case {"type": "string", "const": value, **rest}:
+            return _open_enums({"type": "string", "enum": [value], **rest})
+        case {"properties": fields}:
+            # A constant `type` is the tag that tells the members of a union apart.
+            opened = {name: f if name == "type" and "const" in f else _open_enums(f) for name, f in fields.items()}
+            return schema | {"properties": opened}
+        case {"anyOf": members}:
+            return schema | {"anyOf": [_open_enums(member) for member in members]}
+        case {"items": item}:
+            return schema | {"items": _open_enums(item)}
+    return schema
 
 
 def _models(types: dict[str, Schema]) -> str:
@@ -114,7 +246,20 @@ def _annotation(schema: Schema) -> str:
     return "Any"
 
 
-def _method(method: Method[Any, Any], params: Schema) -> str:
+def _python_name(method: Method[Any, Any]) -> str:
+    return to_snake(method.name.replace("/", "_"))
+
+
+def _slot(method: Method[Any, Any], types: dict[str, Schema], returns: str) -> str:
+    result = method.result.__name__
+    answer = returns.format(f"types.{result}" + ("" if types[result].get("required") else " | None"))
+    handler = f"Callable[[C, types.{method.params.__name__}], {answer}]"
+    return f'    {_python_name(method)}: {handler} | None = None\n    """{method.summary}"""\n'
+
+
+def _methods(method: Method[Any, Any], types: dict[str, Schema], *, blocking: bool) -> str:
+    """The method, and an iterator over its entries if it pages."""
+    params, result = types[method.params.__name__], types[method.result.__name__]
     required = params.get("required", [])
     fields = dict(sorted(params["properties"].items(), key=lambda field: field[0] not in required))
     keywords = [
@@ -131,20 +276,29 @@ def _method(method: Method[Any, Any], params: Schema) -> str:
         for name, field in fields.items()
     ]
     values = ", ".join(f"{name!r}: {to_snake(name)}" for name in fields)
-    result = f"types.{method.result.__name__}"
-    return "\n".join(
-        [
-            "",
-            f"    async def {to_snake(method.name.replace('/', '_'))}(self, {'*,' * bool(fields)}",
-            f"        {''.join(keywords)}) -> {result}:",
-            f'        """{method.summary}',
-            *(["", "        Args:", *documented] if fields else []),
-            '        """',
+    define, wait, iterator = ("def", "", "Iterator") if blocking else ("async def", "await ", "AsyncIterator")
+    signature = f"{_python_name(method)}(self, {'*,' * bool(fields)} {''.join(keywords)})"
+    call = f"types.{method.result.__name__}.model_validate({wait}self.request({method.name!r}, params))"
+    lines = [
+        f"    {define} {signature} -> types.{method.result.__name__}:",
+        f'        """{method.summary}',
+        *(["", "        Args:", *documented] if fields else []),
+        '        """',
+        f"        params = _given({{{values}}})",
+        f"        return {call}",
+    ]
+    if "cursor" in fields and {"data", "nextCursor"} <= result["properties"].keys():
+        lines += [
+            f"    {define} iter_{signature} -> {iterator}[{_annotation(result['properties']['data']['items'])}]:",
+            f'        """Every entry of `{_python_name(method)}`, fetched as needed. `limit` is the size of a page."""',
             f"        params = _given({{{values}}})",
-            f"        return {result}.model_validate(await self.request({method.name!r}, params))",
-            "",
+            "        while True:",
+            f"            page = {call}",
+            "            yield from page.data" if blocking else "            for entry in page.data: yield entry",
+            "            if page.next_cursor is None: return",
+            "            params['cursor'] = page.next_cursor",
         ]
-    )
+    return "\n".join(["", *lines, ""])
 
 
 def _tidy(source: str) -> str:

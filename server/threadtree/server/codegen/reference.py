@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from threadtree.protocol import PROTOCOL_VERSION, limits
 from threadtree.protocol.errors import ERRORS
-from threadtree.protocol.methods import CLIENT_NOTIFICATIONS, CLIENT_REQUESTS, SERVER_NOTIFICATIONS
+from threadtree.protocol.methods import CLIENT_NOTIFICATIONS, CLIENT_REQUESTS, SERVER_NOTIFICATIONS, SERVER_REQUESTS
 from threadtree.protocol.schema import DEFINITIONS, Schema, wire_types
 
 _INTRODUCTION = f"""\
@@ -17,13 +17,19 @@ This is version {PROTOCOL_VERSION} of the protocol. Programs can read it as
 [JSON Schema](../schema/threadtree.schema.json) or [OpenRPC](../schema/openrpc.json); `threadtree schema --out DIR`
 writes both.
 
-- Messages are JSON-RPC 2.0 in UTF-8, one a line. Split lines on LF only: text may hold U+2028.
+- Messages are JSON-RPC 2.0 in UTF-8: one a line on stdio, one a text frame on WebSocket. Split lines on LF only:
+  text may hold U+2028.
 - Batches work. A request may leave out `jsonrpc`. Params go by name.
 - `initialize` comes first.
 - A field marked `?` may be absent. In params, `null` means absent.
 - Offsets and lengths of text count code points.
 
-[Requests](#requests) · [Notifications](#notifications) · [Errors](#errors) · [Limits](#limits) · [Types](#types)"""
+[Requests](#requests), then the server's own ·
+[Notifications](#notifications) · [Errors](#errors) · [Limits](#limits) · [Types](#types)"""
+
+_ASKING = """\
+The server sends these, and the client answers. A hook goes only to the clients that list it in `capabilities.hooks`.
+A hook that answers with an error, disconnects or runs out of time counts as having no objection."""
 
 _LIMITS = {
     "A message to the server": f"{limits.MESSAGE_BYTES // limits.MIB} MiB",
@@ -35,6 +41,10 @@ _LIMITS = {
     "The text of a `truncated` item": f"{limits.TRUNCATED_CHARS:,} characters",
     "An id or a request key": f"{limits.ID_CHARS:,} characters",
     "A name or a label": f"{limits.NAME_CHARS:,} characters",
+    "Unread notifications that the store cannot replay, before a slow client is dropped": (
+        f"{limits.UNREAD_BYTES // limits.MIB} MiB"
+    ),
+    "An unanswered WebSocket ping, before the client is dropped": f"{limits.SILENT_SECONDS} seconds",
 }
 
 
@@ -83,11 +93,12 @@ def _fields(heading: str, model: Schema) -> str:
 def protocol_reference() -> str:
     types = wire_types()
     notifications = [*SERVER_NOTIFICATIONS, *CLIENT_NOTIFICATIONS]
-    parts = [_INTRODUCTION, "## Requests"]
-    parts.append(_table(["Method", "What it does"], [(_link(m.name), m.summary) for m in CLIENT_REQUESTS]))
-    for method in CLIENT_REQUESTS:
-        parts += [f"### `{method.name}`", method.summary]
-        parts += [_fields("Param", types[method.params.__name__]), _fields("Result", types[method.result.__name__])]
+    parts = [_INTRODUCTION]
+    for opening, methods in ((["## Requests"], CLIENT_REQUESTS), (["## Server requests", _ASKING], SERVER_REQUESTS)):
+        parts += [*opening, _table(["Method", "What it does"], [(_link(m.name), m.summary) for m in methods])]
+        for method in methods:
+            parts += [f"### `{method.name}`", method.summary, _fields("Param", types[method.params.__name__])]
+            parts.append(_fields("Result", types[method.result.__name__]))
 
     parts += ["## Notifications", "The server sends these to a thread's subscribers, unless the entry says otherwise."]
     for notification in notifications:
@@ -99,7 +110,7 @@ def protocol_reference() -> str:
     parts.append(_table(["Kind", "Code", "Meaning"], [(f"`{k}`", str(e.code), e.meaning) for k, e in ERRORS.items()]))
     parts += ["## Limits", _table(["What", "Limit"], _LIMITS.items()), "## Types"]
 
-    shown = {model.__name__ for m in CLIENT_REQUESTS for model in (m.params, m.result)}
+    shown = {model.__name__ for m in [*CLIENT_REQUESTS, *SERVER_REQUESTS] for model in (m.params, m.result)}
     shown |= {notification.params.__name__ for notification in notifications}
     for name, definition in types.items():
         if name not in shown:

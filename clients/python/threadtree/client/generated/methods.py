@@ -1,8 +1,8 @@
 # Generated from Threadtree's method table. Do not edit.
-"""One typed method for each request, and the type of each notification."""
+"""One typed method for each request, async and blocking, and the type of each notification."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -28,6 +28,8 @@ NOTIFICATION_TYPES: dict[str, type[BaseModel]] = {
     "item/agentMessage/delta": types.AgentMessageDeltaNotification,
     "warning": types.WarningNotification,
 }
+
+SUBSCRIBING_METHODS = frozenset(["thread/start", "thread/resume", "thread/fork"])
 
 
 def _given(params: dict[str, Any]) -> dict[str, Any]:
@@ -281,6 +283,39 @@ class Methods(ABC):
         )
         return types.ThreadListResponse.model_validate(await self.request("thread/list", params))
 
+    async def iter_thread_list(
+        self,
+        *,
+        cursor: str | None = None,
+        limit: int | None = None,
+        sort_key: Literal["created_at", "updated_at", "recency_at", "section_position"] | None = None,
+        sort_direction: types.SortDirection | None = None,
+        archived: bool | None = None,
+        cwd: str | list[str] | None = None,
+        search_term: str | None = None,
+        section_id: str | None = None,
+    ) -> AsyncIterator[types.Thread]:
+        """Every entry of `thread_list`, fetched as needed. `limit` is the size of a page."""
+        params = _given(
+            {
+                "cursor": cursor,
+                "limit": limit,
+                "sortKey": sort_key,
+                "sortDirection": sort_direction,
+                "archived": archived,
+                "cwd": cwd,
+                "searchTerm": search_term,
+                "sectionId": section_id,
+            }
+        )
+        while True:
+            page = types.ThreadListResponse.model_validate(await self.request("thread/list", params))
+            for entry in page.data:
+                yield entry
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
+
     async def thread_loaded_list(
         self, *, cursor: str | None = None, limit: int | None = None
     ) -> types.ThreadLoadedListResponse:
@@ -292,6 +327,19 @@ class Methods(ABC):
         """
         params = _given({"cursor": cursor, "limit": limit})
         return types.ThreadLoadedListResponse.model_validate(await self.request("thread/loaded/list", params))
+
+    async def iter_thread_loaded_list(
+        self, *, cursor: str | None = None, limit: int | None = None
+    ) -> AsyncIterator[str]:
+        """Every entry of `thread_loaded_list`, fetched as needed. `limit` is the size of a page."""
+        params = _given({"cursor": cursor, "limit": limit})
+        while True:
+            page = types.ThreadLoadedListResponse.model_validate(await self.request("thread/loaded/list", params))
+            for entry in page.data:
+                yield entry
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
 
     async def thread_name_set(
         self, *, thread_id: str, name: str, request_key: str | None = None, expected_revision: int | None = None
@@ -520,6 +568,33 @@ class Methods(ABC):
         )
         return types.ThreadTurnsListResponse.model_validate(await self.request("thread/turns/list", params))
 
+    async def iter_thread_turns_list(
+        self,
+        *,
+        thread_id: str,
+        cursor: str | None = None,
+        limit: int | None = None,
+        sort_direction: types.SortDirection | None = None,
+        items_view: types.TurnItemsView | None = None,
+    ) -> AsyncIterator[types.Turn]:
+        """Every entry of `thread_turns_list`, fetched as needed. `limit` is the size of a page."""
+        params = _given(
+            {
+                "threadId": thread_id,
+                "cursor": cursor,
+                "limit": limit,
+                "sortDirection": sort_direction,
+                "itemsView": items_view,
+            }
+        )
+        while True:
+            page = types.ThreadTurnsListResponse.model_validate(await self.request("thread/turns/list", params))
+            for entry in page.data:
+                yield entry
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
+
     async def thread_items_list(
         self,
         *,
@@ -551,6 +626,35 @@ class Methods(ABC):
             }
         )
         return types.ThreadItemsListResponse.model_validate(await self.request("thread/items/list", params))
+
+    async def iter_thread_items_list(
+        self,
+        *,
+        thread_id: str,
+        cursor: str | None = None,
+        limit: int | None = None,
+        turn_id: str | None = None,
+        sort_direction: types.SortDirection | None = None,
+        leaf_id: str | None = None,
+    ) -> AsyncIterator[types.ThreadItemEntry]:
+        """Every entry of `thread_items_list`, fetched as needed. `limit` is the size of a page."""
+        params = _given(
+            {
+                "threadId": thread_id,
+                "cursor": cursor,
+                "limit": limit,
+                "turnId": turn_id,
+                "sortDirection": sort_direction,
+                "leafId": leaf_id,
+            }
+        )
+        while True:
+            page = types.ThreadItemsListResponse.model_validate(await self.request("thread/items/list", params))
+            for entry in page.data:
+                yield entry
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
 
     async def thread_state_read(self, *, thread_id: str, custom_type: str) -> types.ThreadStateReadResponse:
         """Reads an extension's state as it stands on this branch.
@@ -618,6 +722,19 @@ class Methods(ABC):
         """
         params = _given({"threadId": thread_id, "cursor": cursor, "limit": limit})
         return types.ThreadTreeReadResponse.model_validate(await self.request("thread/tree/read", params))
+
+    async def iter_thread_tree_read(
+        self, *, thread_id: str, cursor: str | None = None, limit: int | None = None
+    ) -> AsyncIterator[types.Branch]:
+        """Every entry of `thread_tree_read`, fetched as needed. `limit` is the size of a page."""
+        params = _given({"threadId": thread_id, "cursor": cursor, "limit": limit})
+        while True:
+            page = types.ThreadTreeReadResponse.model_validate(await self.request("thread/tree/read", params))
+            for entry in page.data:
+                yield entry
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
 
     async def thread_navigate(
         self,
@@ -881,3 +998,960 @@ class Methods(ABC):
             }
         )
         return types.ThreadPolicySetResponse.model_validate(await self.request("thread/policy/set", params))
+
+
+class BlockingMethods(ABC):
+    @abstractmethod
+    def request(self, method: str, params: Mapping[str, Any] | None = None) -> Any:
+        """Sends a request and returns its result as JSON values. `params` may hold models."""
+
+    def initialize(
+        self, *, client_info: types.ClientInfo, capabilities: types.InitializeCapabilities | None = None
+    ) -> types.InitializeResponse:
+        """Opens the connection. It must come first.
+
+        Args:
+            client_info: Who is connecting.
+            capabilities: What the client understands.
+        """
+        params = _given({"clientInfo": client_info, "capabilities": capabilities})
+        return types.InitializeResponse.model_validate(self.request("initialize", params))
+
+    def thread_start(
+        self,
+        *,
+        request_key: str | None = None,
+        cwd: str | None = None,
+        model: str | None = None,
+        model_provider: str | None = None,
+        base_instructions: str | None = None,
+        developer_instructions: str | None = None,
+        dynamic_tools: Sequence[types.DynamicToolSpec] | None = None,
+        policy: types.PolicyChoice | None = None,
+        context_window: int | None = None,
+        approval_policy: types.AskForApproval | None = None,
+        sandbox: types.SandboxMode | None = None,
+        ephemeral: bool | None = None,
+    ) -> types.ThreadStartResponse:
+        """Starts a thread in a new tree, and subscribes to it.
+
+        Args:
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            cwd: The working folder. A new thread takes the server's.
+            model: The model to talk to.
+            model_provider: Where that model runs.
+            base_instructions: The system prompt.
+            developer_instructions: Further instructions, sent after the system prompt.
+            dynamic_tools: The client's tools. They go into every request.
+            policy: A preset's name, or a preset with overrides.
+            context_window: The model's window in tokens.
+            approval_policy: When tools ask before they act.
+            sandbox: What tools may touch without asking.
+            ephemeral: Keep the thread in memory only. Nothing of it touches the disk.
+        """
+        params = _given(
+            {
+                "requestKey": request_key,
+                "cwd": cwd,
+                "model": model,
+                "modelProvider": model_provider,
+                "baseInstructions": base_instructions,
+                "developerInstructions": developer_instructions,
+                "dynamicTools": dynamic_tools,
+                "policy": policy,
+                "contextWindow": context_window,
+                "approvalPolicy": approval_policy,
+                "sandbox": sandbox,
+                "ephemeral": ephemeral,
+            }
+        )
+        return types.ThreadStartResponse.model_validate(self.request("thread/start", params))
+
+    def thread_resume(
+        self,
+        *,
+        thread_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        cwd: str | None = None,
+        model: str | None = None,
+        model_provider: str | None = None,
+        base_instructions: str | None = None,
+        developer_instructions: str | None = None,
+        dynamic_tools: Sequence[types.DynamicToolSpec] | None = None,
+        policy: types.PolicyChoice | None = None,
+        context_window: int | None = None,
+        approval_policy: types.AskForApproval | None = None,
+        sandbox: types.SandboxMode | None = None,
+        exclude_turns: bool | None = None,
+        after_revision: int | None = None,
+    ) -> types.ThreadResumeResponse:
+        """Opens a thread, applies any overrides, and subscribes to it.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            cwd: The working folder. A new thread takes the server's.
+            model: The model to talk to.
+            model_provider: Where that model runs.
+            base_instructions: The system prompt.
+            developer_instructions: Further instructions, sent after the system prompt.
+            dynamic_tools: The client's tools. They go into every request.
+            policy: A preset's name, or a preset with overrides.
+            context_window: The model's window in tokens.
+            approval_policy: When tools ask before they act.
+            sandbox: What tools may touch without asking.
+            exclude_turns: Leave `thread.turns` empty, so that the call's cost is flat. Page instead.
+            after_revision: Catch up: be told of every commit after this revision, once and in order. It implies
+                `excludeTurns`.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "cwd": cwd,
+                "model": model,
+                "modelProvider": model_provider,
+                "baseInstructions": base_instructions,
+                "developerInstructions": developer_instructions,
+                "dynamicTools": dynamic_tools,
+                "policy": policy,
+                "contextWindow": context_window,
+                "approvalPolicy": approval_policy,
+                "sandbox": sandbox,
+                "excludeTurns": exclude_turns,
+                "afterRevision": after_revision,
+            }
+        )
+        return types.ThreadResumeResponse.model_validate(self.request("thread/resume", params))
+
+    def thread_fork(
+        self,
+        *,
+        thread_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        cwd: str | None = None,
+        model: str | None = None,
+        model_provider: str | None = None,
+        base_instructions: str | None = None,
+        developer_instructions: str | None = None,
+        dynamic_tools: Sequence[types.DynamicToolSpec] | None = None,
+        policy: types.PolicyChoice | None = None,
+        context_window: int | None = None,
+        approval_policy: types.AskForApproval | None = None,
+        sandbox: types.SandboxMode | None = None,
+        exclude_turns: bool | None = None,
+        item_id: str | None = None,
+        last_turn_id: str | None = None,
+        before_turn_id: str | None = None,
+        ephemeral: bool | None = None,
+    ) -> types.ThreadForkResponse:
+        """Starts a thread that shares this one's history: whole, or up to a turn or item.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            cwd: The working folder. A new thread takes the server's.
+            model: The model to talk to.
+            model_provider: Where that model runs.
+            base_instructions: The system prompt.
+            developer_instructions: Further instructions, sent after the system prompt.
+            dynamic_tools: The client's tools. They go into every request.
+            policy: A preset's name, or a preset with overrides.
+            context_window: The model's window in tokens.
+            approval_policy: When tools ask before they act.
+            sandbox: What tools may touch without asking.
+            exclude_turns: Leave `thread.turns` empty, so that the call's cost is flat. Page instead.
+            item_id: The last item to keep, anywhere in the tree: with its whole step if that is settled, else with none
+                of it.
+            last_turn_id: The last turn to keep.
+            before_turn_id: The first turn to leave out.
+            ephemeral: Keep the fork in memory only. A fork of an ephemeral thread always is.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "cwd": cwd,
+                "model": model,
+                "modelProvider": model_provider,
+                "baseInstructions": base_instructions,
+                "developerInstructions": developer_instructions,
+                "dynamicTools": dynamic_tools,
+                "policy": policy,
+                "contextWindow": context_window,
+                "approvalPolicy": approval_policy,
+                "sandbox": sandbox,
+                "excludeTurns": exclude_turns,
+                "itemId": item_id,
+                "lastTurnId": last_turn_id,
+                "beforeTurnId": before_turn_id,
+                "ephemeral": ephemeral,
+            }
+        )
+        return types.ThreadForkResponse.model_validate(self.request("thread/fork", params))
+
+    def thread_read(self, *, thread_id: str, include_turns: bool | None = None) -> types.ThreadReadResponse:
+        """Reads a thread without opening it.
+
+        Args:
+            thread_id: The thread to act on.
+            include_turns: Fill `thread.turns` with every turn and its items.
+        """
+        params = _given({"threadId": thread_id, "includeTurns": include_turns})
+        return types.ThreadReadResponse.model_validate(self.request("thread/read", params))
+
+    def thread_list(
+        self,
+        *,
+        cursor: str | None = None,
+        limit: int | None = None,
+        sort_key: Literal["created_at", "updated_at", "recency_at", "section_position"] | None = None,
+        sort_direction: types.SortDirection | None = None,
+        archived: bool | None = None,
+        cwd: str | list[str] | None = None,
+        search_term: str | None = None,
+        section_id: str | None = None,
+    ) -> types.ThreadListResponse:
+        """Lists stored threads.
+
+        Args:
+            cursor: The `nextCursor` or `backwardsCursor` of an earlier page.
+            limit: The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+            sort_key: `created_at` by default. The last two are Codex's, and sort as `updated_at`.
+            sort_direction: `desc`, newest first, by default.
+            archived: List the archived threads instead of the others.
+            cwd: Only threads with this working folder, or one of these.
+            search_term: Only threads whose name or preview contains this, ignoring ASCII case.
+            section_id: For Codex's clients. No thread is in a section, so the list is then empty.
+        """
+        params = _given(
+            {
+                "cursor": cursor,
+                "limit": limit,
+                "sortKey": sort_key,
+                "sortDirection": sort_direction,
+                "archived": archived,
+                "cwd": cwd,
+                "searchTerm": search_term,
+                "sectionId": section_id,
+            }
+        )
+        return types.ThreadListResponse.model_validate(self.request("thread/list", params))
+
+    def iter_thread_list(
+        self,
+        *,
+        cursor: str | None = None,
+        limit: int | None = None,
+        sort_key: Literal["created_at", "updated_at", "recency_at", "section_position"] | None = None,
+        sort_direction: types.SortDirection | None = None,
+        archived: bool | None = None,
+        cwd: str | list[str] | None = None,
+        search_term: str | None = None,
+        section_id: str | None = None,
+    ) -> Iterator[types.Thread]:
+        """Every entry of `thread_list`, fetched as needed. `limit` is the size of a page."""
+        params = _given(
+            {
+                "cursor": cursor,
+                "limit": limit,
+                "sortKey": sort_key,
+                "sortDirection": sort_direction,
+                "archived": archived,
+                "cwd": cwd,
+                "searchTerm": search_term,
+                "sectionId": section_id,
+            }
+        )
+        while True:
+            page = types.ThreadListResponse.model_validate(self.request("thread/list", params))
+            yield from page.data
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
+
+    def thread_loaded_list(
+        self, *, cursor: str | None = None, limit: int | None = None
+    ) -> types.ThreadLoadedListResponse:
+        """Lists the threads that this server has open.
+
+        Args:
+            cursor: The `nextCursor` or `backwardsCursor` of an earlier page.
+            limit: The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+        """
+        params = _given({"cursor": cursor, "limit": limit})
+        return types.ThreadLoadedListResponse.model_validate(self.request("thread/loaded/list", params))
+
+    def iter_thread_loaded_list(self, *, cursor: str | None = None, limit: int | None = None) -> Iterator[str]:
+        """Every entry of `thread_loaded_list`, fetched as needed. `limit` is the size of a page."""
+        params = _given({"cursor": cursor, "limit": limit})
+        while True:
+            page = types.ThreadLoadedListResponse.model_validate(self.request("thread/loaded/list", params))
+            yield from page.data
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
+
+    def thread_name_set(
+        self, *, thread_id: str, name: str, request_key: str | None = None, expected_revision: int | None = None
+    ) -> types.ThreadSetNameResponse:
+        """Names a thread.
+
+        Args:
+            thread_id: The thread to act on.
+            name: The new name.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+        """
+        params = _given(
+            {"threadId": thread_id, "name": name, "requestKey": request_key, "expectedRevision": expected_revision}
+        )
+        return types.ThreadSetNameResponse.model_validate(self.request("thread/name/set", params))
+
+    def thread_archive(
+        self, *, thread_id: str, request_key: str | None = None, expected_revision: int | None = None
+    ) -> types.ThreadArchiveResponse:
+        """Hides a thread from the list, and closes it to writes.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+        """
+        params = _given({"threadId": thread_id, "requestKey": request_key, "expectedRevision": expected_revision})
+        return types.ThreadArchiveResponse.model_validate(self.request("thread/archive", params))
+
+    def thread_unarchive(
+        self, *, thread_id: str, request_key: str | None = None, expected_revision: int | None = None
+    ) -> types.ThreadUnarchiveResponse:
+        """Brings an archived thread back.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+        """
+        params = _given({"threadId": thread_id, "requestKey": request_key, "expectedRevision": expected_revision})
+        return types.ThreadUnarchiveResponse.model_validate(self.request("thread/unarchive", params))
+
+    def thread_delete(
+        self, *, thread_id: str, request_key: str | None = None, expected_revision: int | None = None
+    ) -> types.ThreadDeleteResponse:
+        """Removes a thread, and erases every item that no other thread reaches.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+        """
+        params = _given({"threadId": thread_id, "requestKey": request_key, "expectedRevision": expected_revision})
+        return types.ThreadDeleteResponse.model_validate(self.request("thread/delete", params))
+
+    def thread_unsubscribe(self, *, thread_id: str) -> types.ThreadUnsubscribeResponse:
+        """Stops this connection's notifications about a thread.
+
+        Args:
+            thread_id: The thread to act on.
+        """
+        params = _given({"threadId": thread_id})
+        return types.ThreadUnsubscribeResponse.model_validate(self.request("thread/unsubscribe", params))
+
+    def thread_persist(
+        self, *, thread_id: str, request_key: str | None = None, expected_revision: int | None = None
+    ) -> types.ThreadPersistResponse:
+        """Stores an ephemeral thread.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+        """
+        params = _given({"threadId": thread_id, "requestKey": request_key, "expectedRevision": expected_revision})
+        return types.ThreadPersistResponse.model_validate(self.request("thread/persist", params))
+
+    def thread_import(self, *, path: str, format: Literal["pi"] | None = None) -> types.ThreadImportResponse:
+        """Reads another tool's transcript into a thread. It is safe to repeat.
+
+        Args:
+            path: A transcript file on the server's machine. It is only read.
+            format: The file's format. Recognised by its content if absent.
+        """
+        params = _given({"path": path, "format": format})
+        return types.ThreadImportResponse.model_validate(self.request("thread/import", params))
+
+    def thread_items_append(
+        self,
+        *,
+        thread_id: str,
+        items: Sequence[types.NewItem],
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        model: str | None = None,
+        usage: dict[str, Any] | None = None,
+    ) -> types.ThreadItemsAppendResponse:
+        """Appends typed items, or settles open calls.
+
+        Args:
+            thread_id: The thread to act on.
+            items: The items, in order. All are stored, or none.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            model: The model that wrote the replies. Their reasoning goes back to it alone.
+            usage: The usage that the provider reported for the last reply in this call, as any of the three APIs writes
+                it or as a `TokenUsageBreakdown`. It anchors the token count until the context next changes.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "items": items,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "model": model,
+                "usage": usage,
+            }
+        )
+        return types.ThreadItemsAppendResponse.model_validate(self.request("thread/items/append", params))
+
+    def thread_messages_append(
+        self,
+        *,
+        thread_id: str,
+        format: types.ApiFormat,
+        messages: list[dict[str, Any]],
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        model: str | None = None,
+        usage: dict[str, Any] | None = None,
+    ) -> types.ThreadMessagesAppendResponse:
+        """Appends messages as a model API writes them.
+
+        Args:
+            thread_id: The thread to act on.
+            format: The API whose messages these are.
+            messages: Messages, or Responses items, as that API writes them. All are stored, or none. Leading system and
+                developer messages set the instructions.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            model: The model that wrote the replies. Their reasoning goes back to it alone.
+            usage: The usage that the provider reported for the last reply in this call, as any of the three APIs writes
+                it or as a `TokenUsageBreakdown`. It anchors the token count until the context next changes.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "format": format,
+                "messages": messages,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "model": model,
+                "usage": usage,
+            }
+        )
+        return types.ThreadMessagesAppendResponse.model_validate(self.request("thread/messages/append", params))
+
+    def thread_inject_items(
+        self,
+        *,
+        thread_id: str,
+        items: list[dict[str, Any]],
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        model: str | None = None,
+        usage: dict[str, Any] | None = None,
+    ) -> types.ThreadInjectItemsResponse:
+        """Appends Responses items, under Codex's name for it.
+
+        Args:
+            thread_id: The thread to act on.
+            items: Responses items. System and developer messages stay in place.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            model: The model that wrote the replies. Their reasoning goes back to it alone.
+            usage: The usage that the provider reported for the last reply in this call, as any of the three APIs writes
+                it or as a `TokenUsageBreakdown`. It anchors the token count until the context next changes.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "items": items,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "model": model,
+                "usage": usage,
+            }
+        )
+        return types.ThreadInjectItemsResponse.model_validate(self.request("thread/inject_items", params))
+
+    def thread_turns_list(
+        self,
+        *,
+        thread_id: str,
+        cursor: str | None = None,
+        limit: int | None = None,
+        sort_direction: types.SortDirection | None = None,
+        items_view: types.TurnItemsView | None = None,
+    ) -> types.ThreadTurnsListResponse:
+        """Pages through the turns on a thread's path.
+
+        Args:
+            thread_id: The thread to act on.
+            cursor: The `nextCursor` or `backwardsCursor` of an earlier page.
+            limit: The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+            sort_direction: `desc`, newest first, by default.
+            items_view: How much of each turn's items to include. `summary` by default.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "cursor": cursor,
+                "limit": limit,
+                "sortDirection": sort_direction,
+                "itemsView": items_view,
+            }
+        )
+        return types.ThreadTurnsListResponse.model_validate(self.request("thread/turns/list", params))
+
+    def iter_thread_turns_list(
+        self,
+        *,
+        thread_id: str,
+        cursor: str | None = None,
+        limit: int | None = None,
+        sort_direction: types.SortDirection | None = None,
+        items_view: types.TurnItemsView | None = None,
+    ) -> Iterator[types.Turn]:
+        """Every entry of `thread_turns_list`, fetched as needed. `limit` is the size of a page."""
+        params = _given(
+            {
+                "threadId": thread_id,
+                "cursor": cursor,
+                "limit": limit,
+                "sortDirection": sort_direction,
+                "itemsView": items_view,
+            }
+        )
+        while True:
+            page = types.ThreadTurnsListResponse.model_validate(self.request("thread/turns/list", params))
+            yield from page.data
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
+
+    def thread_items_list(
+        self,
+        *,
+        thread_id: str,
+        cursor: str | None = None,
+        limit: int | None = None,
+        turn_id: str | None = None,
+        sort_direction: types.SortDirection | None = None,
+        leaf_id: str | None = None,
+    ) -> types.ThreadItemsListResponse:
+        """Pages through the items on a thread's path.
+
+        Args:
+            thread_id: The thread to act on.
+            cursor: The `nextCursor` or `backwardsCursor` of an earlier page.
+            limit: The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+            turn_id: Only this turn's items.
+            sort_direction: `asc`, oldest first, by default.
+            leaf_id: List the path to this item, on any branch, instead of the thread's own.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "cursor": cursor,
+                "limit": limit,
+                "turnId": turn_id,
+                "sortDirection": sort_direction,
+                "leafId": leaf_id,
+            }
+        )
+        return types.ThreadItemsListResponse.model_validate(self.request("thread/items/list", params))
+
+    def iter_thread_items_list(
+        self,
+        *,
+        thread_id: str,
+        cursor: str | None = None,
+        limit: int | None = None,
+        turn_id: str | None = None,
+        sort_direction: types.SortDirection | None = None,
+        leaf_id: str | None = None,
+    ) -> Iterator[types.ThreadItemEntry]:
+        """Every entry of `thread_items_list`, fetched as needed. `limit` is the size of a page."""
+        params = _given(
+            {
+                "threadId": thread_id,
+                "cursor": cursor,
+                "limit": limit,
+                "turnId": turn_id,
+                "sortDirection": sort_direction,
+                "leafId": leaf_id,
+            }
+        )
+        while True:
+            page = types.ThreadItemsListResponse.model_validate(self.request("thread/items/list", params))
+            yield from page.data
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
+
+    def thread_state_read(self, *, thread_id: str, custom_type: str) -> types.ThreadStateReadResponse:
+        """Reads an extension's state as it stands on this branch.
+
+        Args:
+            thread_id: The thread to act on.
+            custom_type: The kind of state to look for.
+        """
+        params = _given({"threadId": thread_id, "customType": custom_type})
+        return types.ThreadStateReadResponse.model_validate(self.request("thread/state/read", params))
+
+    def item_read(
+        self, *, thread_id: str, item_id: str, offset: int | None = None, limit: int | None = None
+    ) -> types.ItemReadResponse:
+        """Reads one item, or a part of its text.
+
+        Args:
+            thread_id: The thread to act on.
+            item_id: An item anywhere in the thread's tree.
+            offset: Return the item's text from this code point on, without its images.
+            limit: Return at most this many code points of its text, without its images.
+        """
+        params = _given({"threadId": thread_id, "itemId": item_id, "offset": offset, "limit": limit})
+        return types.ItemReadResponse.model_validate(self.request("item/read", params))
+
+    def item_label_set(
+        self,
+        *,
+        thread_id: str,
+        item_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        label: str | None = None,
+    ) -> types.ItemLabelSetResponse:
+        """Labels an item.
+
+        Args:
+            thread_id: The thread to act on.
+            item_id: An item anywhere in the thread's tree.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            label: The label, which every thread of the tree sees. Null or empty clears it.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "itemId": item_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "label": label,
+            }
+        )
+        return types.ItemLabelSetResponse.model_validate(self.request("item/label/set", params))
+
+    def thread_tree_read(
+        self, *, thread_id: str, cursor: str | None = None, limit: int | None = None
+    ) -> types.ThreadTreeReadResponse:
+        """Pages through the branches of a thread's tree.
+
+        Args:
+            thread_id: The thread to act on.
+            cursor: The `nextCursor` or `backwardsCursor` of an earlier page.
+            limit: The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+        """
+        params = _given({"threadId": thread_id, "cursor": cursor, "limit": limit})
+        return types.ThreadTreeReadResponse.model_validate(self.request("thread/tree/read", params))
+
+    def iter_thread_tree_read(
+        self, *, thread_id: str, cursor: str | None = None, limit: int | None = None
+    ) -> Iterator[types.Branch]:
+        """Every entry of `thread_tree_read`, fetched as needed. `limit` is the size of a page."""
+        params = _given({"threadId": thread_id, "cursor": cursor, "limit": limit})
+        while True:
+            page = types.ThreadTreeReadResponse.model_validate(self.request("thread/tree/read", params))
+            yield from page.data
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
+
+    def thread_navigate(
+        self,
+        *,
+        thread_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        summary: str | None = None,
+        instructions: str | None = None,
+        item_id: str | None = None,
+        to_root: bool | None = None,
+        summarize: bool | None = None,
+    ) -> types.ThreadNavigateResponse:
+        """Moves a thread's leaf. The branch that it leaves stays in the tree.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            summary: A summary of your own. Without it the server writes one.
+            instructions: What a summary that the server writes should pay attention to.
+            item_id: The new leaf, anywhere in the tree. The rest of its step comes with it.
+            to_root: Go back to the start instead, keeping only the thread's opening settings.
+            summarize: Tell the model what happened on the branch being left. `summary` implies it.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "summary": summary,
+                "instructions": instructions,
+                "itemId": item_id,
+                "toRoot": to_root,
+                "summarize": summarize,
+            }
+        )
+        return types.ThreadNavigateResponse.model_validate(self.request("thread/navigate", params))
+
+    def thread_revert(
+        self,
+        *,
+        thread_id: str,
+        before_turn_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+    ) -> types.ThreadRevertResponse:
+        """Moves a thread's leaf to just before a turn.
+
+        Args:
+            thread_id: The thread to act on.
+            before_turn_id: The first turn to leave. It stays in the tree as a branch.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "beforeTurnId": before_turn_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+            }
+        )
+        return types.ThreadRevertResponse.model_validate(self.request("thread/revert", params))
+
+    def thread_branch_summary(
+        self,
+        *,
+        thread_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        summary: str | None = None,
+        instructions: str | None = None,
+        from_item_id: str | None = None,
+        from_thread_id: str | None = None,
+    ) -> types.ThreadBranchSummaryResponse:
+        """Tells this thread what happened on another branch.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            summary: A summary of your own. Without it the server writes one.
+            instructions: What a summary that the server writes should pay attention to.
+            from_item_id: The leaf of the branch to summarise.
+            from_thread_id: Or a thread of the same tree, whose leaf is meant.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "summary": summary,
+                "instructions": instructions,
+                "fromItemId": from_item_id,
+                "fromThreadId": from_thread_id,
+            }
+        )
+        return types.ThreadBranchSummaryResponse.model_validate(self.request("thread/branch_summary", params))
+
+    def thread_context_read(
+        self, *, thread_id: str, format: types.ApiFormat, model: str | None = None, item_id: str | None = None
+    ) -> types.ThreadContextReadResponse:
+        """Shows the context as a model request. It writes nothing.
+
+        Args:
+            thread_id: The thread to act on.
+            format: The API to write the request for.
+            model: The model that it is for. By default, the last one that the thread named or used.
+            item_id: Show the context as it was at this item, on any branch.
+        """
+        params = _given({"threadId": thread_id, "format": format, "model": model, "itemId": item_id})
+        return types.ThreadContextReadResponse.model_validate(self.request("thread/context/read", params))
+
+    def thread_context_prepare(
+        self,
+        *,
+        thread_id: str,
+        format: types.ApiFormat,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        model: str | None = None,
+        max_output_tokens: int | None = None,
+        overflowed: bool | None = None,
+    ) -> types.ThreadContextPrepareResponse:
+        """Trims and compacts as the policy says, then gives the request to send.
+
+        Args:
+            thread_id: The thread to act on.
+            format: The API to write the request for.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            model: The model that it is for. By default, the last one that the thread named or used.
+            max_output_tokens: Room to leave for the reply, if more than the policy's reserve.
+            overflowed: The provider refused the last request as too long: shrink it regardless.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "format": format,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "model": model,
+                "maxOutputTokens": max_output_tokens,
+                "overflowed": overflowed,
+            }
+        )
+        return types.ThreadContextPrepareResponse.model_validate(self.request("thread/context/prepare", params))
+
+    def thread_context_edit(
+        self,
+        *,
+        thread_id: str,
+        action: types.EditAction,
+        target_ids: list[str],
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        replacements: dict[str, str] | None = None,
+    ) -> types.ThreadContextEditResponse:
+        """Pins, hides or trims items, on this branch only.
+
+        Args:
+            thread_id: The thread to act on.
+            action: `pin` keeps a whole step, word for word, across compactions. `exclude` hides an item and `trim`
+                replaces its text. `unpin` and `include` take these back.
+            target_ids: Items on the thread's path.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            replacements: For `trim`, the new text by item id. A short note by default.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "action": action,
+                "targetIds": target_ids,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "replacements": replacements,
+            }
+        )
+        return types.ThreadContextEditResponse.model_validate(self.request("thread/context/edit", params))
+
+    def thread_compact(
+        self,
+        *,
+        thread_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        summary: str | None = None,
+        instructions: str | None = None,
+        first_kept_item_id: str | None = None,
+    ) -> types.ThreadCompactResponse:
+        """Replaces the older part of the context with a summary.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            summary: A summary of your own. Without it the server writes one.
+            instructions: What a summary that the server writes should pay attention to.
+            first_kept_item_id: Keep this item's step and all after it. By default the policy cuts.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "summary": summary,
+                "instructions": instructions,
+                "firstKeptItemId": first_kept_item_id,
+            }
+        )
+        return types.ThreadCompactResponse.model_validate(self.request("thread/compact", params))
+
+    def thread_compact_undo(
+        self, *, thread_id: str, request_key: str | None = None, expected_revision: int | None = None
+    ) -> types.ThreadCompactUndoResponse:
+        """Takes back the compaction in force.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+        """
+        params = _given({"threadId": thread_id, "requestKey": request_key, "expectedRevision": expected_revision})
+        return types.ThreadCompactUndoResponse.model_validate(self.request("thread/compact/undo", params))
+
+    def thread_policy_set(
+        self,
+        *,
+        thread_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        policy: types.PolicyChoice | None = None,
+        context_window: int | None = None,
+    ) -> types.ThreadPolicySetResponse:
+        """Changes a thread's context policy or window, from the next request on.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            policy: A preset's name, or overrides: of `preset`, else of the present policy.
+            context_window: The model's window in tokens.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "policy": policy,
+                "contextWindow": context_window,
+            }
+        )
+        return types.ThreadPolicySetResponse.model_validate(self.request("thread/policy/set", params))

@@ -35,7 +35,7 @@ class AgentMessageDeltaNotification(BaseModel):
 ApiFormat = TypeAliasType("ApiFormat", Literal["openai-chat", "openai-responses", "anthropic"])
 
 
-AskForApproval = TypeAliasType("AskForApproval", Literal["untrusted", "on-request", "never"])
+AskForApproval = TypeAliasType("AskForApproval", Literal["untrusted", "on-request", "never"] | str)
 
 
 class ClientInfo(BaseModel):
@@ -58,7 +58,7 @@ class ClientInfo(BaseModel):
     """
 
 
-EditAction = TypeAliasType("EditAction", Literal["pin", "unpin", "exclude", "include", "trim"])
+EditAction = TypeAliasType("EditAction", Literal["pin", "unpin", "exclude", "include", "trim"] | str)
 
 
 ErrorKind = TypeAliasType(
@@ -82,7 +82,8 @@ ErrorKind = TypeAliasType(
         "storeCorrupt",
         "storeTooNew",
         "storeUnavailable",
-    ],
+    ]
+    | str,
 )
 
 
@@ -92,7 +93,7 @@ class FileChangeKind(BaseModel):
     """
 
     model_config = ConfigDict(populate_by_name=True)
-    type: Literal["add", "delete", "update"]
+    type: Literal["add", "delete", "update"] | str
     """
     Whether it was made, removed or edited.
     """
@@ -132,7 +133,7 @@ class HookBeforeCompactParams(BaseModel):
     """
     Its leaf. If that moves before the hooks have answered, the call is a `conflict`.
     """
-    reason: Literal["manual", "threshold", "overflow"]
+    reason: Literal["manual", "threshold", "overflow"] | str
     """
     What set the compaction off.
     """
@@ -224,7 +225,7 @@ class HookBeforeNavigateParams(BaseModel):
     """
     Its leaf. If that moves before the hooks have answered, the call is a `conflict`.
     """
-    reason: Literal["navigate", "revert"]
+    reason: Literal["navigate", "revert"] | str
     """
     The call that is moving the thread.
     """
@@ -379,7 +380,7 @@ class InstructionItem(BaseModel):
     If truncated, the length of the item's whole text in code points.
     """
     type: Literal["instruction"]
-    role: Literal["system", "developer"]
+    role: Literal["system", "developer"] | str
     """
     The role that it is sent under.
     """
@@ -481,7 +482,7 @@ class ItemReadParams(BaseModel):
     """
 
 
-ItemStatus = TypeAliasType("ItemStatus", Literal["inProgress", "completed", "failed", "declined"])
+ItemStatus = TypeAliasType("ItemStatus", Literal["inProgress", "completed", "failed", "declined"] | str)
 
 
 JsonValue = TypeAliasType("JsonValue", Any)
@@ -525,7 +526,7 @@ class ManifestEntry(BaseModel):
     """
     The item's type; or `instructions`, `tools`, `range` or `filler`.
     """
-    state: Literal["full", "trimmed", "summarised", "omitted", "placeholder"]
+    state: Literal["full", "trimmed", "summarised", "omitted", "placeholder"] | str
     """
     How the model sees it. A `placeholder` stands for a result that has not come yet.
     """
@@ -584,7 +585,7 @@ class MentionInput(BaseModel):
     type: Literal["mention"]
 
 
-MessagePhase = TypeAliasType("MessagePhase", Literal["commentary", "partial_answer", "final_answer"])
+MessagePhase = TypeAliasType("MessagePhase", Literal["commentary", "partial_answer", "final_answer"] | str)
 
 
 class MissedNotification(BaseModel):
@@ -603,7 +604,7 @@ class MissedNotification(BaseModel):
     """
 
 
-MoveReason = TypeAliasType("MoveReason", Literal["navigate", "revert", "import"])
+MoveReason = TypeAliasType("MoveReason", Literal["navigate", "revert", "import"] | str)
 
 
 class NewAgentMessage(BaseModel):
@@ -935,7 +936,7 @@ class SandboxPolicy(BaseModel):
     """
 
     model_config = ConfigDict(populate_by_name=True)
-    type: Literal["readOnly", "workspaceWrite", "dangerFullAccess", "externalSandbox"]
+    type: Literal["readOnly", "workspaceWrite", "dangerFullAccess", "externalSandbox"] | str
     """
     `externalSandbox` means that the server confines nothing itself.
     """
@@ -961,10 +962,10 @@ class SkillInput(BaseModel):
 SortDirection = TypeAliasType("SortDirection", Literal["asc", "desc"])
 
 
-StartReason = TypeAliasType("StartReason", Literal["new", "fork", "spawn", "import"])
+StartReason = TypeAliasType("StartReason", Literal["new", "fork", "spawn", "import"] | str)
 
 
-Summarizer = TypeAliasType("Summarizer", Literal["client", "model", "digest"])
+Summarizer = TypeAliasType("Summarizer", Literal["client", "model", "digest"] | str)
 
 
 class TextInput(BaseModel):
@@ -1780,11 +1781,11 @@ class ThreadStatus(BaseModel):
     """
 
     model_config = ConfigDict(populate_by_name=True)
-    type: Literal["notLoaded", "idle", "active"]
+    type: Literal["notLoaded", "idle", "active"] | str
     """
     `active` while the server runs a turn on it.
     """
-    active_flags: Annotated[list[Literal["waitingOnApproval"]] | None, Field(alias="activeFlags")] = None
+    active_flags: Annotated[list[Literal["waitingOnApproval"] | str] | None, Field(alias="activeFlags")] = None
     """
     What an active thread is waiting for.
     """
@@ -1888,7 +1889,7 @@ class ThreadUnsubscribeParams(BaseModel):
 
 class ThreadUnsubscribeResponse(BaseModel):
     model_config = ConfigDict(populate_by_name=True)
-    status: Literal["unsubscribed", "notSubscribed", "notLoaded"]
+    status: Literal["unsubscribed", "notSubscribed", "notLoaded"] | str
     """
     What the call found.
     """
@@ -1962,53 +1963,10 @@ class TurnError(BaseModel):
     """
 
 
-TurnItemsView = TypeAliasType("TurnItemsView", Literal["notLoaded", "summary", "full"])
+TurnItemsView = TypeAliasType("TurnItemsView", Literal["notLoaded", "summary", "full"] | str)
 
 
-TurnStatus = TypeAliasType("TurnStatus", Literal["inProgress", "completed", "interrupted", "failed"])
-
-
-UserInput = TypeAliasType(
-    "UserInput",
-    Annotated[TextInput | ImageInput | LocalImageInput | SkillInput | MentionInput, Field(discriminator="type")],
-)
-
-
-class UserMessageItem(BaseModel):
-    """
-    What the user sent.
-    """
-
-    model_config = ConfigDict(populate_by_name=True)
-    id: str
-    """
-    Unique in the tree, and the same in every read, fork and restart.
-    """
-    parent_id: Annotated[str | None, Field(alias="parentId")]
-    """
-    The item before this one. Null for a root.
-    """
-    turn_id: Annotated[str | None, Field(alias="turnId")]
-    """
-    Its turn. Null for state written between turns.
-    """
-    truncated: bool | None = None
-    """
-    True if this is only part of the item. `item/read` has the rest.
-    """
-    total_length: Annotated[int | None, Field(alias="totalLength")] = None
-    """
-    If truncated, the length of the item's whole text in code points.
-    """
-    type: Literal["userMessage"]
-    content: list[UserInput]
-    """
-    What the user sent.
-    """
-    client_id: Annotated[str | None, Field(alias="clientId", max_length=256, min_length=1)] = None
-    """
-    The client's own id for this message.
-    """
+TurnStatus = TypeAliasType("TurnStatus", Literal["inProgress", "completed", "interrupted", "failed"] | str)
 
 
 class WarningNotification(BaseModel):
@@ -2023,9 +1981,23 @@ class WarningNotification(BaseModel):
     """
 
 
+KnownDynamicToolCallOutputContentItem = TypeAliasType(
+    "KnownDynamicToolCallOutputContentItem", Annotated[TextOutput | ImageOutput, Field(discriminator="type")]
+)
+
+
+class UnknownDynamicToolCallOutputContentItem(BaseModel):
+    """
+    Of a type that is newer than this client. Its other fields are in `model_extra`.
+    """
+
+    model_config = ConfigDict(extra="allow", populate_by_name=True, regex_engine="python-re")
+    type: Annotated[str, Field(pattern="^(?!(inputImage|inputText)$)")]
+
+
 class UnknownItem(BaseModel):
     """
-    An item of a type that is newer than this client. Its other fields are in `model_extra`.
+    Of a type that is newer than this client. Its other fields are in `model_extra`.
     """
 
     model_config = ConfigDict(extra="allow", populate_by_name=True, regex_engine="python-re")
@@ -2047,6 +2019,21 @@ class UnknownItem(BaseModel):
             pattern="^(?!(agentMessage|branchSummary|commandExecution|contextCompaction|contextEdit|custom|dynamicToolCall|fileChange|instruction|mcpToolCall|reasoning|settings|userMessage)$)"
         ),
     ]
+
+
+KnownUserInput = TypeAliasType(
+    "KnownUserInput",
+    Annotated[TextInput | ImageInput | LocalImageInput | SkillInput | MentionInput, Field(discriminator="type")],
+)
+
+
+class UnknownUserInput(BaseModel):
+    """
+    Of a type that is newer than this client. Its other fields are in `model_extra`.
+    """
+
+    model_config = ConfigDict(extra="allow", populate_by_name=True, regex_engine="python-re")
+    type: Annotated[str, Field(pattern="^(?!(image|localImage|mention|skill|text)$)")]
 
 
 class AgentMessageItem(BaseModel):
@@ -2448,7 +2435,7 @@ class CustomItem(BaseModel):
 
 
 DynamicToolCallOutputContentItem = TypeAliasType(
-    "DynamicToolCallOutputContentItem", Annotated[TextOutput | ImageOutput, Field(discriminator="type")]
+    "DynamicToolCallOutputContentItem", KnownDynamicToolCallOutputContentItem | UnknownDynamicToolCallOutputContentItem
 )
 
 
@@ -2668,27 +2655,6 @@ class NewDynamicToolCall(BaseModel):
     success: bool | None = None
     """
     Whether the tool succeeded, once it has ended.
-    """
-
-
-class NewUserMessage(BaseModel):
-    """
-    What the user sent.
-    """
-
-    model_config = ConfigDict(populate_by_name=True)
-    id: Annotated[str | None, Field(max_length=256, min_length=1)] = None
-    """
-    An id of your own, unused in this tree; or an open call's id, to settle that call.
-    """
-    type: Literal["userMessage"]
-    content: list[UserInput]
-    """
-    What the user sent.
-    """
-    client_id: Annotated[str | None, Field(alias="clientId", max_length=256, min_length=1)] = None
-    """
-    The client's own id for this message.
     """
 
 
@@ -2970,6 +2936,46 @@ class ToolNamespace(BaseModel):
     """
 
 
+UserInput = TypeAliasType("UserInput", KnownUserInput | UnknownUserInput)
+
+
+class UserMessageItem(BaseModel):
+    """
+    What the user sent.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Unique in the tree, and the same in every read, fork and restart.
+    """
+    parent_id: Annotated[str | None, Field(alias="parentId")]
+    """
+    The item before this one. Null for a root.
+    """
+    turn_id: Annotated[str | None, Field(alias="turnId")]
+    """
+    Its turn. Null for state written between turns.
+    """
+    truncated: bool | None = None
+    """
+    True if this is only part of the item. `item/read` has the rest.
+    """
+    total_length: Annotated[int | None, Field(alias="totalLength")] = None
+    """
+    If truncated, the length of the item's whole text in code points.
+    """
+    type: Literal["userMessage"]
+    content: list[UserInput]
+    """
+    What the user sent.
+    """
+    client_id: Annotated[str | None, Field(alias="clientId", max_length=256, min_length=1)] = None
+    """
+    The client's own id for this message.
+    """
+
+
 class DynamicToolCallItem(BaseModel):
     """
     A tool call together with its result.
@@ -3046,21 +3052,25 @@ class DynamicToolCallItem(BaseModel):
 DynamicToolSpec = TypeAliasType("DynamicToolSpec", ToolSpec | ToolNamespace)
 
 
-NewItem = TypeAliasType(
-    "NewItem",
-    Annotated[
-        NewUserMessage
-        | NewAgentMessage
-        | NewReasoning
-        | NewDynamicToolCall
-        | NewCommandExecution
-        | NewFileChange
-        | NewMcpToolCall
-        | NewInstruction
-        | NewCustom,
-        Field(discriminator="type"),
-    ],
-)
+class NewUserMessage(BaseModel):
+    """
+    What the user sent.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    An id of your own, unused in this tree; or an open call's id, to settle that call.
+    """
+    type: Literal["userMessage"]
+    content: list[UserInput]
+    """
+    What the user sent.
+    """
+    client_id: Annotated[str | None, Field(alias="clientId", max_length=256, min_length=1)] = None
+    """
+    The client's own id for this message.
+    """
 
 
 class ThreadForkParams(BaseModel):
@@ -3136,34 +3146,6 @@ class ThreadForkParams(BaseModel):
     ephemeral: bool | None = None
     """
     Keep the fork in memory only. A fork of an ephemeral thread always is.
-    """
-
-
-class ThreadItemsAppendParams(BaseModel):
-    model_config = ConfigDict(populate_by_name=True)
-    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
-    """
-    The thread to act on.
-    """
-    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
-    """
-    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
-    """
-    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
-    """
-    Fail with `conflict` unless the thread is at this revision.
-    """
-    model: Annotated[str | None, Field(max_length=256, min_length=1)] = None
-    """
-    The model that wrote the replies. Their reasoning goes back to it alone.
-    """
-    usage: dict[str, Any] | None = None
-    """
-    The usage that the provider reported for the last reply in this call, as any of the three APIs writes it or as a `TokenUsageBreakdown`. It anchors the token count until the context next changes.
-    """
-    items: list[NewItem]
-    """
-    The items, in order. All are stored, or none.
     """
 
 
@@ -3304,6 +3286,23 @@ KnownItem = TypeAliasType(
 )
 
 
+NewItem = TypeAliasType(
+    "NewItem",
+    Annotated[
+        NewUserMessage
+        | NewAgentMessage
+        | NewReasoning
+        | NewDynamicToolCall
+        | NewCommandExecution
+        | NewFileChange
+        | NewMcpToolCall
+        | NewInstruction
+        | NewCustom,
+        Field(discriminator="type"),
+    ],
+)
+
+
 ThreadItem = TypeAliasType("ThreadItem", KnownItem | UnknownItem)
 
 
@@ -3328,6 +3327,34 @@ class ThreadItemEntry(BaseModel):
     completed_at_ms: Annotated[int | None, Field(alias="completedAtMs")]
     """
     When it settled. Null while it is open.
+    """
+
+
+class ThreadItemsAppendParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    model: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    The model that wrote the replies. Their reasoning goes back to it alone.
+    """
+    usage: dict[str, Any] | None = None
+    """
+    The usage that the provider reported for the last reply in this call, as any of the three APIs writes it or as a `TokenUsageBreakdown`. It anchors the token count until the context next changes.
+    """
+    items: list[NewItem]
+    """
+    The items, in order. All are stored, or none.
     """
 
 
@@ -3585,11 +3612,11 @@ class Thread(BaseModel):
     """
     The Codex version whose protocol this follows. For Codex's clients.
     """
-    source: Literal["vscode"]
+    source: Literal["vscode"] | str
     """
     What Codex's clients list sessions by.
     """
-    history_mode: Annotated[Literal["paginated"], Field(alias="historyMode")]
+    history_mode: Annotated[Literal["paginated"] | str, Field(alias="historyMode")]
     """
     Tells Codex's clients to page.
     """
@@ -3625,7 +3652,7 @@ class ThreadForkResponse(BaseModel):
     """
     When tools ask before they act.
     """
-    approvals_reviewer: Annotated[Literal["user"], Field(alias="approvalsReviewer")]
+    approvals_reviewer: Annotated[Literal["user"] | str, Field(alias="approvalsReviewer")]
     """
     Who answers approvals.
     """
@@ -3725,7 +3752,7 @@ class ThreadResumeResponse(BaseModel):
     """
     When tools ask before they act.
     """
-    approvals_reviewer: Annotated[Literal["user"], Field(alias="approvalsReviewer")]
+    approvals_reviewer: Annotated[Literal["user"] | str, Field(alias="approvalsReviewer")]
     """
     Who answers approvals.
     """
@@ -3805,7 +3832,7 @@ class ThreadStartResponse(BaseModel):
     """
     When tools ask before they act.
     """
-    approvals_reviewer: Annotated[Literal["user"], Field(alias="approvalsReviewer")]
+    approvals_reviewer: Annotated[Literal["user"] | str, Field(alias="approvalsReviewer")]
     """
     Who answers approvals.
     """

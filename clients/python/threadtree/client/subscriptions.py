@@ -1,0 +1,126 @@
+"""How far each subscribed thread has been heard, so that a new connection goes on with no gap and no repeat. No I/O."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from threadtree.client.generated.methods import NOTIFICATION_TYPES, SUBSCRIBING_METHODS
+
+Json = dict[str, Any]
+
+_INDEX_FIELDS = ("summaryIndex", "contentIndex")
+
+
+@dataclass
+class _OpenItem:
+    turn_id: str | None = None
+    heard: dict[tuple[str, int | None], int] = field(default_factory=dict)
+    """Code points, by delta method and index."""
+    unsaid: list[Json] = field(default_factory=list)
+    """Open texts from a catch-up. They wait until the item has been announced."""
+
+
+@dataclass
+class _Place:
+    after_revision: int
+    last: tuple[int, int] = (-1, -1)
+    items: dict[str, _OpenItem] = field(default_factory=dict)
+    resuming: bool = False
+
+    def item(self, item_id: str) -> _OpenItem:
+        return self.items.setdefault(item_id, _OpenItem())
+
+    def advance(self, params: Json) -> bool:
+        """False if this commit notification has been heard before."""
+        if (position := (params["revision"], params["sequence"])) <= self.last:
+            return False
+        # More of this commit may be on its way, so a catch-up must start with it again.
+        self.last, self.after_revision = position, params["revision"] - 1
+        return True
+
+
+class Subscriptions:
+    def __init__(self, emit: Callable[[str, Json], None]) -> None:
+        self._emit = emit
+        self._places: dict[str, _Place] = {}
+
+    def answered(self, method: str, params: Mapping[str, Any], result: Any) -> None:
+        """Follows the user's own calls. What their result holds counts as heard."""
+        if method in SUBSCRIBING_METHODS:
+            thread, after = result["thread"], params.get("afterRevision")
+            if after is not None or thread["id"] not in self._places:
+                place = self._places[thread["id"]] = _Place(thread["revision"] if after is None else after)
+                for missed in result.get("missed", ()):
+                    place.advance(missed["params"])
+                for text in result.get("openTexts", ()):
+                    place.item(text["itemId"]).heard[text["method"], text["index"]] = len(text["text"])
+        elif method in ("thread/unsubscribe", "thread/delete"):
+            self._places.pop(params["threadId"], None)
+
+    def to_resume(self) -> list[Json]:
+        """The params of each `thread/resume` that a new connection owes."""
+        for place in self._places.values():
+            place.resuming = True
+        return [{"threadId": each, "afterRevision": place.after_revision} for each, place in self._places.items()]
+
+    def resumed(self, result: Json) -> None:
+        thread_id = result["thread"]["id"]
+        if place := self._places.get(thread_id):
+            place.resuming = False
+            for missed in result["missed"]:
+                self.hear(missed["method"], missed["params"])
+            for text in result["openTexts"]:
+                place.item(text["itemId"]).unsaid.append(text)
+                self._say_open_texts(thread_id, text["itemId"], place)
+
+    def give_up(self, thread_id: str, cause: str) -> None:
+        if self._places.pop(thread_id, None):
+            self._emit("warning", {"threadId": thread_id, "message": f"no longer subscribed: {cause}"})
+
+    def hear(self, method: str, params: Json) -> None:
+        place = self._places.get(params.get("threadId", ""))
+        if place is None:
+            self._emit(method, params)
+        elif params.keys() >= {"revision", "sequence"}:
+            # Some go to every connection. Ahead of the catch-up, which has them too, they would hide a gap.
+            if not place.resuming and place.advance(params):
+                self._hear_commit(method, params, place)
+        elif params.keys() >= {"itemId", "delta", "offset"}:
+            place.item(params["itemId"]).turn_id = params.get("turnId")
+            self._say_open_texts(params["threadId"], params["itemId"], place)
+            self._say_delta(method, params, place)
+        else:
+            if method == "thread/deleted":
+                del self._places[params["threadId"]]
+            self._emit(method, params)
+
+    def _hear_commit(self, method: str, params: Json, place: _Place) -> None:
+        self._emit(method, params)
+        if method == "item/started":
+            place.item(params["item"]["id"]).turn_id = params["turnId"]
+            self._say_open_texts(params["threadId"], params["item"]["id"], place)
+        elif method == "item/completed":
+            place.items.pop(params["item"]["id"], None)
+
+    def _say_open_texts(self, thread_id: str, item_id: str, place: _Place) -> None:
+        item = place.item(item_id)
+        while item.turn_id is not None and item.unsaid:
+            text = item.unsaid.pop(0)
+            delta = {"threadId": thread_id, "turnId": item.turn_id, "itemId": item_id, "delta": text["text"]}
+            if text["index"] is not None:
+                delta[_index_field(text["method"])] = text["index"]
+            self._say_delta(text["method"], delta | {"offset": 0}, place)
+
+    def _say_delta(self, method: str, params: Json, place: _Place) -> None:
+        heard = place.item(params["itemId"]).heard
+        text = method, next((params[name] for name in _INDEX_FIELDS if name in params), None)
+        start = max(heard.get(text, 0), params["offset"])
+        if unheard := params["delta"][start - params["offset"] :]:
+            heard[text] = start + len(unheard)
+            self._emit(method, params | {"delta": unheard, "offset": start})
+
+
+def _index_field(method: str) -> str:
+    model = NOTIFICATION_TYPES.get(method)
+    aliases = [each.alias for each in model.model_fields.values()] if model else []
+    return next((name for name in _INDEX_FIELDS if name in aliases), _INDEX_FIELDS[-1])

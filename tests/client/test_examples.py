@@ -1,0 +1,22 @@
+"""Every Python example runs, and prints what it should."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "python"
+OUTPUT = {
+    "editor.py": "you: Rename x.\nagent: It is now total.\n-- restarted --\nyou: Rename x.\nagent: It is now total.\n",
+    "fork.py": "original: Name a colour. Teal.\nfork: Name a colour. Ochre.\n",
+    "own_loop.py": "It is 42.\n",
+    "extension.py": "original: ['write', 'test']\nfork: ['write']\n"
+    "cancelled by the hook/beforeNavigate of threadtree-python: 2 left to do\nmoved back: ['write']\n",
+}
+
+
+@pytest.mark.parametrize("name", sorted({*OUTPUT, *(path.name for path in EXAMPLES.glob("*.py"))}))
+def test_an_example_runs(name, tmp_path):
+    ran = subprocess.run([sys.executable, EXAMPLES / name], cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert (ran.stderr, ran.stdout) == ("", OUTPUT[name])
