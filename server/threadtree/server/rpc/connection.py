@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from typing import TypeVar
 
 import anyio
@@ -145,22 +146,34 @@ class Connection:
 
     async def _answer(self, members: list[tuple[Request, Ticket] | Json | None], is_batch: bool) -> None:
         reserved: list[Slot] = []
+        in_flight = True
+
+        def step_aside() -> None:
+            # The client's answer must be read, and its calls meanwhile run, however many requests wait for it.
+            nonlocal in_flight
+            if in_flight:
+                in_flight = False
+                self._slots.release()
+                for member in members:
+                    if isinstance(member, tuple):
+                        member[1].give_up()
 
         def reply_next() -> None:
             # A batch's reply waits for its other members, which may in turn wait for an answer from this client.
             if not is_batch and not reserved and isinstance(members[0], tuple) and members[0][0].wants_reply:
                 reserved.append(self._outbox.reserve())
 
-        replies = [await self._run(*each, reply_next) if isinstance(each, tuple) else each for each in members]
+        caller = partial(Caller, self._core, self, step_aside, reply_next)
+        replies = [await self._run(*each, caller()) if isinstance(each, tuple) else each for each in members]
         if sent := [reply for reply in replies if reply]:
             self._outbox.send(envelope.encode(sent if is_batch else sent[0]), *reserved)
-        self._slots.release()
+        step_aside()
 
-    async def _run(self, request: Request, ticket: Ticket, reply_next: Callable[[], None]) -> Json | None:
+    async def _run(self, request: Request, ticket: Ticket, caller: Caller) -> Json | None:
         try:
             await ticket.wait()
             await self._outbox.below(_UNREAD_REPLY_BYTES)
-            reply = await self._dispatcher.run(Caller(self._core, self, ticket.give_up, reply_next), request)
+            reply = await self._dispatcher.run(caller, request)
         finally:
             ticket.give_up()
         return reply if request.wants_reply else None

@@ -12,14 +12,18 @@ class Ticket:
         thread_id = request.params.get("threadId") if isinstance(request.params, dict) else None
         self._line, self._key = line, thread_id if isinstance(thread_id, str) else None
         self._done: anyio.Event = anyio.Event()
-        self._ahead = line[self._key]._done if self._key in line else None
+        self._ahead: Ticket | None = line.get(self._key)
         line[self._key] = self
 
     async def wait(self) -> None:
-        if self._ahead:
-            await self._ahead.wait()
+        # A ticket that was given up before its turn does not free its followers from those ahead of it.
+        ahead = self._ahead
+        while ahead:
+            await ahead._done.wait()
+            ahead = ahead._ahead
+        self._ahead = None
 
     def give_up(self) -> None:
         self._done.set()
-        if self._line.get(self._key) is self:
+        if self._ahead is None and self._line.get(self._key) is self:
             del self._line[self._key]

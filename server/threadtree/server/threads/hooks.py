@@ -25,7 +25,9 @@ async def ask(caller: Caller, hook: Method[P, R], params: P) -> str | None:
     """
     if not (peers := listeners(caller, hook)):
         return None
-    caller.step_aside()
+    # A client with hooks may have to call the server before it can answer. Any other keeps the order of its requests.
+    if caller.peer.hooks:
+        caller.step_aside()
     answers: dict[Peer, R] = {}
     seconds = caller.core.config.hook_timeout
 

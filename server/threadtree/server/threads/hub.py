@@ -6,6 +6,7 @@ nothing twice, and needs no queue that could grow.
 """
 
 import itertools
+import logging
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -63,6 +64,11 @@ class Hub:
             self.advance(thread_id, revision)
         else:
             self.unsubscribe(peer, thread_id)
+
+    def subscribe_once(self, peer: Peer, thread_id: str, revision: int) -> None:
+        """For a result that may be a repeat of an old one: a peer that has heard more since is not told it again."""
+        if thread_id not in self.loaded or peer not in self.loaded[thread_id].subscribers:
+            self.subscribe(peer, thread_id, revision, revision)
 
     def unsubscribe(self, peer: Peer, thread_id: str) -> None:
         live = self.loaded[thread_id]
@@ -140,6 +146,12 @@ class Hub:
                     peer.notify(each)
         except Refusal:
             pass  # The thread is gone or the store is failing. The next commit or poll tries again.
+        except Exception as error:
+            # Raised from here it would end the server. Its text is left out, as it could quote an ephemeral thread.
+            logging.getLogger(__name__).error("%s in the journal of thread %s", type(error).__name__, thread_id)
+            message = f"the commits after revision {subscription.told} could not be read; read the thread again"
+            peer.notify(notice(methods.WARNING, WarningNotification(thread_id=thread_id, message=message)))
+            subscription.told = live.revision
         finally:
             subscription.behind = None
 

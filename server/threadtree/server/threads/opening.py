@@ -56,7 +56,7 @@ async def start(caller: Caller, params: ThreadStartParams) -> ThreadStartRespons
             await _bring_into_being(core, store, writer, "new")
             result = ThreadStartResponse(**_opened(row, store))
             await receipts.keep(tx, row, result)
-    core.hub.subscribe(caller.peer, result.thread.id, result.thread.revision, result.thread.revision)
+    core.hub.subscribe_once(caller.peer, result.thread.id, result.thread.revision)
     return result
 
 
@@ -117,7 +117,7 @@ async def fork(caller: Caller, params: ThreadForkParams) -> ThreadForkResponse:
             await _bring_into_being(core, store, writer, "fork")
             result = ThreadForkResponse(**_opened(writer.thread, store), **history.cursors_at(writer.thread))
             await receipts.keep(tx, writer.thread, result)
-    core.hub.subscribe(caller.peer, result.thread.id, result.thread.revision, result.thread.revision)
+    core.hub.subscribe_once(caller.peer, result.thread.id, result.thread.revision)
     if params.exclude_turns:
         return result
     async with core.reading(result.thread.id) as (tx, row):
