@@ -116,7 +116,7 @@ def test_labels_are_shared_by_forks_and_are_no_part_of_the_path(server):
         talk.call("item/label/set", itemId=item_id, label=f"mark {n}")
     assert talk.told()[-1] == (
         "item/label/updated",
-        {"threadId": talk.id, "revision": 5, "itemId": ids[2], "label": "mark 2"},
+        {"threadId": talk.id, "revision": 5, "itemId": ids[2], "label": "mark 2", "sequence": 0},
     )
     talk.say(user("go on"))
     fork = talk.fork()

@@ -26,7 +26,9 @@ def test_a_name_is_told_and_searched_as_plain_text(server, tmp_path):
     talk, _ = Talk(server, cwd=str(tmp_path)), Talk(server, cwd=str(tmp_path))
     talk.told()
     talk.call("thread/name/set", name="100% O'Neil_")
-    assert talk.told() == [("thread/name/updated", {"threadId": talk.id, "revision": 2, "threadName": "100% O'Neil_"})]
+    assert talk.told() == [
+        ("thread/name/updated", {"threadId": talk.id, "revision": 2, "sequence": 0, "threadName": "100% O'Neil_"})
+    ]
     for term in ("%", "o'neil", "_"):
         assert [each["id"] for each in server.pages("thread/list", cwd=str(tmp_path), searchTerm=term)] == [talk.id]
     assert talk.refusal("thread/name/set", name=" ") == "invalidParams"

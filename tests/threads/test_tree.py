@@ -25,7 +25,7 @@ def test_a_move_is_told_and_its_summary_replaces_the_branch(server):
     item = talk.call("thread/navigate", itemId=ids[1], summarize=True)["item"]
     assert (item["parentId"], item["fromItemId"], item["summarizer"]) == (ids[1], ids[3], "digest")
     moved = {"threadId": talk.id, "revision": 3, "leafId": ids[1], "previousLeafId": ids[3], "reason": "navigate"}
-    assert talk.told()[0] == ("thread/tree/changed", moved)
+    assert talk.told()[0] == ("thread/tree/changed", moved | {"sequence": 0})
     assert "question 1" in item["summary"] and "question 1" in str(talk.context()[-1])
     assert talk.ids(leafId=ids[3])[1:] == ids
     talk.call("thread/navigate", toRoot=True)

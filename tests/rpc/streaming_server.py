@@ -1,0 +1,27 @@
+"""The real server, and a `test/stream` notification that feeds deltas to its hub as a model would."""
+
+import runpy
+
+import anyio.lowlevel
+
+from threadtree.protocol import methods
+from threadtree.protocol.base import Model
+from threadtree.server import api
+from threadtree.server.api.route import Route
+from threadtree.server.threads.streams import Stream
+
+
+async def stream(caller, params):
+    thread_id, hub = params["threadId"], caller.core.hub
+    if not (streams := hub.loaded[thread_id].streams):
+        about = {"thread_id": thread_id, "turn_id": "turn", "item_id": "item"}
+        streams.append(Stream(methods.ITEM_AGENT_MESSAGE_DELTA, about))
+    for piece in params["pieces"]:
+        hub.relay(thread_id, streams[0], piece)
+        await anyio.lowlevel.checkpoint()
+    return Model()
+
+
+if __name__ == "__main__":
+    api.ROUTES = [*api.ROUTES, Route("test/stream", stream)]
+    runpy.run_module("threadtree.server", run_name="__main__")
