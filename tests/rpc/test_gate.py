@@ -50,12 +50,6 @@ def test_only_the_health_checks_need_no_token(guarded, path, status):
     assert status_of_get(guarded, path, Origin="https://foreign.example") == 403
 
 
-def test_a_server_with_a_bad_database_is_healthy_but_not_ready(spawn, tmp_path):
-    (tmp_path / "threads.db").write_bytes(b"not a database" * 100)
-    peer = spawn(tmp_path / "threads.db", transport="ws")
-    assert (status_of_get(peer, "/healthz"), status_of_get(peer, "/readyz")) == (200, 503)
-
-
 @pytest.mark.parametrize(
     ("authorization", "status"),
     [
@@ -104,14 +98,18 @@ def test_without_a_token_only_programs_and_our_own_origin_connect(ws_server):
     assert [status_of_connecting(ws_server, origin=origin) for origin in origins] == [101, 101, 403]
 
 
-def test_the_token_may_come_from_the_environment_and_is_never_logged(spawn):
-    peer = spawn(transport="ws", env={"THREADTREE_TOKEN": TOKEN}, additional_headers=BEARER)
+def test_a_bad_database_is_logged_and_not_ready_but_a_token_is_never_logged(spawn, tmp_path):
+    (db := tmp_path / "threads.db").write_bytes(b"not a database" * 100)
+    peer = spawn(db, transport="ws", env={"THREADTREE_TOKEN": TOKEN}, additional_headers=BEARER)
     assert status_of_connecting(peer, additional_headers={"Authorization": f"Bearer {TOKEN}x"}) == 401
     assert status_of_connecting(peer, subprotocols=[AS_SUBPROTOCOL, "threadtree"]) == 101
     assert status_of_connecting(peer, origin="https://foreign.example", additional_headers=BEARER) == 403
     assert status_of_get(peer, "/", **BEARER) == 426
+    assert (status_of_get(peer, "/healthz"), status_of_get(peer, "/readyz")) == (200, 503)
     assert peer.close() == 0
-    assert peer.stderr.splitlines() == [f"threadtree: listening on {peer.transport.url}"]
+    assert str(db) in peer.stderr
+    assert TOKEN not in peer.stderr
+    assert AS_SUBPROTOCOL not in peer.stderr
 
 
 @pytest.fixture

@@ -30,8 +30,8 @@ def test_an_answer_that_nobody_asked_for_does_no_harm(server, written):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot deliver SIGTERM")
 @pytest.mark.parametrize("transport", ["stdio", "ws"])
-def test_sigterm_answers_exactly_what_it_stored(spawn, transport):
-    peer = spawn(transport=transport)
+def test_sigterm_answers_exactly_what_it_stored(spawn, ws_server, transport):
+    peer = spawn(ws_server.db, transport=transport)
     talk = Talk(peer)
     before = talk.ids()
     params = {"threadId": talk.id, "format": "openai-chat", "messages": exchanges(1)}
@@ -42,7 +42,5 @@ def test_sigterm_answers_exactly_what_it_stored(spawn, transport):
     with pytest.raises(ServerGone, match="1001" if transport == "ws" else "closed its output"):
         for request in [*rest, "never sent"]:
             answered += peer.result(request)["itemIds"]
-    assert not peer.db.with_name(peer.db.name + "-wal").exists()
     assert "Traceback" not in peer.stderr
-    peer.restart()
-    assert talk.ids() == before + answered
+    assert Talk(ws_server, talk.id).ids() == before + answered

@@ -79,18 +79,18 @@ def test_a_repeated_start_or_fork_tells_nothing_again(server):
         assert completed_ids(hear_all(server, talk)) == ids
 
 
-def test_catching_up_and_retrying_across_a_kill(spawn):
-    peer = spawn(transport="ws")
+def test_catching_up_and_retrying_across_a_kill(spawn, ws_server):
+    peer = spawn(ws_server.db)
     talk = Talk(peer)
     start = revision_of(talk)
     ids = talk.say(*exchanges(2), requestKey="once")
     live = commits_in(peer.take_notifications(), talk.id)
     peer.kill()
-    peer.restart()
+    talk = Talk(ws_server, talk.id)
     assert talk.say(*exchanges(2), requestKey="once") == ids
     changed = {"format": "openai-chat", "messages": exchanges(1), "requestKey": "once"}
     assert talk.refusal("thread/messages/append", **changed) == "conflict"
-    assert missed_by(peer, talk, start) == live
+    assert missed_by(ws_server, talk, start) == live
 
 
 def test_the_commits_of_another_process_are_heard_in_order(spawn, ws_server):
@@ -102,12 +102,12 @@ def test_the_commits_of_another_process_are_heard_in_order(spawn, ws_server):
     ws_server.wait_for("thread/deleted", threadId=here.id)
 
 
-def test_a_damaged_journal_is_reported_and_the_server_goes_on(spawn):
-    peer = spawn()
+def test_a_damaged_journal_is_reported_and_the_server_goes_on(ws_server):
+    peer = ws_server
     talk = Talk(peer)
     with contextlib.closing(sqlite3.connect(peer.db)) as db, db:
-        db.execute("INSERT INTO commits SELECT tree_id, id, revision + 1, 'torn' FROM threads")
-        db.execute("UPDATE threads SET revision = revision + 1")
+        db.execute("INSERT INTO commits SELECT tree_id, id, revision + 1, 'torn' FROM threads WHERE id = ?", [talk.id])
+        db.execute("UPDATE threads SET revision = revision + 1 WHERE id = ?", [talk.id])
     assert "read the thread again" in peer.wait_for("warning", threadId=talk.id)["message"]
     ids = talk.say(*exchanges(1))
     assert completed_ids(peer.take_notifications()) == ids

@@ -119,7 +119,7 @@ def test_a_summary_longer_than_what_it_replaces_is_set_aside(ws_server, hook):
     assert "summary was not used" in result["warnings"][0]
 
 
-@each_call
+@pytest.mark.parametrize("method", ["thread/fork", "thread/navigate", "thread/compact"])
 @pytest.mark.parametrize("fault", ["an error: it broke", "not valid", "disconnected"])
 def test_a_failing_hook_is_passed_over_with_a_warning(ws_server, hook, method, fault):
     held = hold(ws_server, hook, method)
