@@ -54,6 +54,10 @@ class KeyedParams(Model):
         "restart. The same key with other params is a `conflict`."
     )
 
+    @property
+    def retry_key(self) -> str | None:
+        return self.request_key
+
 
 class WriteParams(KeyedParams, ThreadParams):
     expected_revision: Count | None = optional("Fail with `conflict` unless the thread is at this revision.")

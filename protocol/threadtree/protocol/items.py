@@ -119,7 +119,7 @@ class ContextEditItem(BaseItem):
     action: EditAction = Field(description="What is done to the targets.")
     target_ids: list[str] = Field(description="The items that it acts on.")
     replacements: dict[str, str] | None = optional("For `trim`, the text that the model sees instead, by item id.")
-    reason: str | None = optional("Why the policy made this edit. Absent on a client's own.")
+    reason: str | None = optional("Why the server made this edit. Absent on a client's own.")
 
 
 class SettingsItem(BaseItem):
@@ -129,6 +129,8 @@ class SettingsItem(BaseItem):
     instructions: str | None = optional("The system prompt.")
     developer_instructions: str | None = optional("Further instructions, sent after the system prompt.")
     tools: list[ToolSpec] | None = optional("The client's tools.")
+    built_in_tools: list[ToolSpec] | None = optional("The server's own tools, set when it runs a turn.")
+    environment: str | None = optional("What the server tells the model of where it works, set when it runs a turn.")
     model: str | None = optional("The model that the thread talks to.")
     model_provider: str | None = optional("Where that model runs.")
     effort: str | None = optional("How hard the model is asked to reason.")

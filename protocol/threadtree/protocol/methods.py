@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from threadtree.protocol import notifications
 from threadtree.protocol.base import Model
-from threadtree.protocol.calls import context, handshake, hooks, items, threads, tree
+from threadtree.protocol.calls import context, handshake, hooks, items, threads, tools, tree, turns
 
 P = TypeVar("P", bound=Model)
 R = TypeVar("R", bound=Model)
@@ -213,6 +213,42 @@ THREAD_POLICY_SET = _request(
     context.ThreadPolicySetResponse,
     "Changes a thread's context policy or window, from the next request on.",
 )
+TURN_START = _request(
+    "turn/start",
+    turns.TurnStartParams,
+    turns.TurnStartResponse,
+    "Stores the input and runs the model and its tools. During a turn, it steers.",
+)
+TURN_STEER = _request(
+    "turn/steer",
+    turns.TurnSteerParams,
+    turns.TurnSteerResponse,
+    "Adds input to the running turn, and cuts off the reply being streamed.",
+)
+TURN_INTERRUPT = _request(
+    "turn/interrupt",
+    turns.TurnInterruptParams,
+    turns.TurnInterruptResponse,
+    "Stops the running turn, and answers once it has ended. Partial text is kept.",
+)
+THREAD_COMPACT_START = _request(
+    "thread/compact/start",
+    turns.ThreadCompactStartParams,
+    turns.ThreadCompactStartResponse,
+    "Compacts in a turn of its own, and answers at once.",
+)
+THREAD_TOOLS_LIST = _request(
+    "thread/tools/list",
+    tools.ThreadToolsListParams,
+    tools.ThreadToolsListResponse,
+    "Declares the built-in tools, for a client with its own loop.",
+)
+THREAD_TOOLS_CALL = _request(
+    "thread/tools/call",
+    tools.ThreadToolsCallParams,
+    tools.ThreadToolsCallResponse,
+    "Runs a built-in tool under the thread's permissions. The caller is asked for any approval.",
+)
 
 THREAD_STARTED = _notification(
     "thread/started", notifications.ThreadStartedNotification, "A thread was made. Sent to every connection."
@@ -268,6 +304,33 @@ ITEM_LABEL_UPDATED = _notification(
 ITEM_AGENT_MESSAGE_DELTA = _notification(
     "item/agentMessage/delta", notifications.AgentMessageDeltaNotification, "More of an agent message."
 )
+ITEM_REASONING_SUMMARY_PART_ADDED = _notification(
+    "item/reasoning/summaryPartAdded",
+    notifications.ReasoningSummaryPartAddedNotification,
+    "A summary of reasoning begins.",
+)
+ITEM_REASONING_SUMMARY_DELTA = _notification(
+    "item/reasoning/summaryTextDelta",
+    notifications.ReasoningSummaryTextDeltaNotification,
+    "More of a summary of reasoning.",
+)
+ITEM_REASONING_TEXT_DELTA = _notification(
+    "item/reasoning/textDelta", notifications.ReasoningTextDeltaNotification, "More of the reasoning itself."
+)
+ITEM_COMMAND_OUTPUT_DELTA = _notification(
+    "item/commandExecution/outputDelta",
+    notifications.CommandExecutionOutputDeltaNotification,
+    "More of a command's output.",
+)
+THREAD_TOKEN_USAGE_UPDATED = _notification(
+    "thread/tokenUsage/updated",
+    notifications.ThreadTokenUsageUpdatedNotification,
+    "A reply's usage was reported. Also sent on resume.",
+)
+SERVER_REQUEST_RESOLVED = _notification(
+    "serverRequest/resolved", notifications.ServerRequestResolvedNotification, "An approval was answered or withdrawn."
+)
+ERROR = _notification("error", notifications.ErrorNotification, "Something failed in a running turn.")
 WARNING = _notification("warning", notifications.WarningNotification, "The server fell back on something, and went on.")
 
 HOOK_BEFORE_FORK = _server_request(
@@ -284,4 +347,22 @@ HOOK_BEFORE_COMPACT = _server_request(
     hooks.HookBeforeCompactParams,
     hooks.HookBeforeCompactResponse,
     "May cancel a compaction, or supply its summary.",
+)
+COMMAND_APPROVAL = _server_request(
+    "item/commandExecution/requestApproval",
+    tools.CommandExecutionRequestApprovalParams,
+    tools.CommandExecutionRequestApprovalResponse,
+    "Asks whether a command may run. Every subscriber is asked, again on resume; the first answer counts.",
+)
+FILE_CHANGE_APPROVAL = _server_request(
+    "item/fileChange/requestApproval",
+    tools.FileChangeRequestApprovalParams,
+    tools.FileChangeRequestApprovalResponse,
+    "Asks whether a file may be changed, in the same way.",
+)
+ITEM_TOOL_CALL = _server_request(
+    "item/tool/call",
+    tools.DynamicToolCallParams,
+    tools.DynamicToolCallResponse,
+    "Has one subscriber, by preference the turn's starter, run one of `dynamicTools`. It is never asked twice.",
 )

@@ -6,8 +6,9 @@ from pydantic import Field
 from typing_extensions import TypeAliasType
 
 from threadtree.protocol.base import Sent
+from threadtree.protocol.content import TokenUsageBreakdown
 from threadtree.protocol.items import ThreadItem
-from threadtree.protocol.threads import Thread, ThreadStatus, Turn
+from threadtree.protocol.threads import Thread, ThreadStatus, Turn, TurnError
 
 StartReason = TypeAliasType("StartReason", Literal["new", "fork", "spawn", "import"])
 MoveReason = TypeAliasType("MoveReason", Literal["navigate", "revert", "import"])
@@ -97,6 +98,47 @@ class DeltaEvent(ThreadEvent):
 
 class AgentMessageDeltaNotification(DeltaEvent):
     pass
+
+
+class CommandExecutionOutputDeltaNotification(DeltaEvent):
+    pass
+
+
+class ReasoningSummaryTextDeltaNotification(DeltaEvent):
+    summary_index: int = Field(description="Which of the item's `summary` texts it continues.")
+
+
+class ReasoningTextDeltaNotification(DeltaEvent):
+    content_index: int = Field(description="Which of the item's `content` texts it continues.")
+
+
+class ReasoningSummaryPartAddedNotification(ThreadEvent):
+    turn_id: str = Field(description="The item's turn.")
+    item_id: str = Field(description="The open reasoning item.")
+    summary_index: int = Field(description="The summary text that begins.")
+
+
+class ThreadTokenUsage(Sent):
+    """What the provider has reported for a thread's turns."""
+
+    total: TokenUsageBreakdown = Field(description="The sum over this thread's own replies, not those it inherited.")
+    last: TokenUsageBreakdown = Field(description="The latest reply.")
+    model_context_window: int = Field(description="The window.")
+
+
+class ThreadTokenUsageUpdatedNotification(ThreadEvent):
+    turn_id: str = Field(description="The turn of the latest reply.")
+    token_usage: ThreadTokenUsage = Field(description="The usage.")
+
+
+class ErrorNotification(ThreadEvent):
+    turn_id: str = Field(description="The turn.")
+    error: TurnError = Field(description="What went wrong.")
+    will_retry: bool = Field(description="Whether the server tries again. If not, the turn now fails.")
+
+
+class ServerRequestResolvedNotification(ThreadEvent):
+    request_id: int = Field(description="The approval request that needs no answer any more.")
 
 
 class WarningNotification(ThreadEvent):

@@ -8,6 +8,7 @@ from typing_extensions import TypeAliasType
 from threadtree.protocol.base import Count, Model, optional
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[int, Field(ge=1, le=2**53 - 1)]
 ContextWindow = Annotated[int, Field(ge=256, le=100_000_000)]
 
 
@@ -20,6 +21,9 @@ class Policy(Model):
     model_config = ConfigDict(extra="forbid")
 
     preset: str | None = optional("The preset that supplies the fields left out. The server's default if absent.")
+
+    read_max_lines: Positive = Field(default=2_000, description="The most lines that one `read` returns.")
+    read_max_bytes: Positive = Field(default=51_200, description="The most bytes that one `read` returns.")
 
     auto_compact: bool = Field(
         default=False, description="Whether `prepare` makes the context fit. If not, it never compacts or refuses."

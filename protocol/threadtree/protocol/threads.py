@@ -14,6 +14,14 @@ SandboxMode = TypeAliasType("SandboxMode", Literal["read-only", "workspace-write
 AskForApproval = TypeAliasType("AskForApproval", Literal["untrusted", "on-request", "never"])
 
 
+SANDBOX_MODES: dict[str, SandboxMode] = {
+    "readOnly": "read-only",
+    "workspaceWrite": "workspace-write",
+    "dangerFullAccess": "danger-full-access",
+    "externalSandbox": "danger-full-access",
+}
+
+
 class SandboxPolicy(Model):
     """What a thread's tools may touch without asking."""
 
@@ -67,7 +75,7 @@ class Thread(Sent):
     archived: bool = Field(description="Whether it is archived.")
     path: str | None = Field(description="The database that holds it. Null if it is ephemeral.")
     cwd: str = Field(description="Its working folder.")
-    model: str | None = Field(description="The model in its settings.")
+    model: str | None = Field(description="The model that it talks to.")
     model_provider: str = Field(description="Where that model runs, or `none`.")
     forked_from_id: str | None = Field(description="The thread that it was forked from.")
     forked_at_item_id: str | None = Field(description="The last item that it took from that thread.")

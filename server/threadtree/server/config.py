@@ -1,6 +1,7 @@
-"""The server's settings: flags over the environment."""
+"""The server's settings: flags over the environment over a TOML file."""
 
 import os
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,26 +9,49 @@ from typing import Annotated, Any
 import platformdirs
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from threadtree.protocol.base import ApiFormat
 from threadtree.protocol.policy import ContextWindow
 from threadtree.server.errors import describe, invalid
+
+BaseUrl = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")]
+_FILE_ONLY = {"models"}
 
 
 def data_folder() -> Path:
     return platformdirs.user_data_path("threadtree", appauthor=False)
 
 
+def default_file() -> Path:
+    return platformdirs.user_config_path("threadtree", appauthor=False) / "config.toml"
+
+
 def _words(given: Any) -> Any:
     return given.split() if isinstance(given, str) else given
 
 
-class Config(BaseModel):
-    """Each field `x` is also the environment variable `THREADTREE_X`."""
+class ModelSettings(BaseModel):
+    """What a named model may set. The same keys at the top level are the defaults of every model."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    model: str | None = None
+    provider: ApiFormat | None = None
+    base_url: BaseUrl | None = None
+    api_key_env: str | None = None
+    context_window: ContextWindow | None = None
+    max_output_tokens: Annotated[int, Field(gt=0)] | None = None
+    effort: str | None = None
+
+
+class NamedModel(ModelSettings):
+    extra_body: dict[str, Any] = {}
+
+
+class Config(ModelSettings):
+    """Each field `x` is also the environment variable `THREADTREE_X`."""
+
     db: Path = Field(default_factory=lambda: data_folder() / "threadtree.db")
     policy: str = "pi"
-    context_window: ContextWindow = 128_000
     listen: str = "stdio://"
     token_file: Path | None = None
     token: str | None = Field(default=None, repr=False)
@@ -36,11 +60,44 @@ class Config(BaseModel):
     offline: bool = False
     grace_seconds: float = Field(default=300, ge=0)
 
+    models: dict[str, NamedModel] = {}
+    retries: int = Field(default=4, ge=0)
+    retry_seconds: float = Field(default=0.5, ge=0)
+    idle_timeout: float = Field(default=300, gt=0)
+    max_steps: int = Field(default=1_000, gt=0)
+    command_timeout: float = Field(default=120, gt=0)
+    lease_seconds: float = Field(default=10, gt=0)
+
 
 def load(flags: Mapping[str, Any]) -> Config:
-    from_environment = {name: os.environ.get(f"THREADTREE_{name.upper()}") or None for name in Config.model_fields}
-    layers = (from_environment, {name: flags.get(name) for name in Config.model_fields})
+    named_file = flags.get("config_file") or os.environ.get("THREADTREE_CONFIG_FILE")
+    file = Path(named_file).expanduser() if named_file else default_file()
+    from_file = _read(file) if named_file or file.exists() else {}
+    _checked(from_file, str(file))
+    names = Config.model_fields.keys() - _FILE_ONLY
+    above = {name: value for name in names if (value := os.environ.get(f"THREADTREE_{name.upper()}"))}
+    above |= {name: value for name in names if (value := flags.get(name)) is not None}
+    config = _checked(from_file | above, "a flag or a THREADTREE_ variable")
+    # A flag wins over the file, so also over the table of the model that it runs.
+    if config.model in config.models:
+        given = {name: getattr(config, name) for name in above.keys() & ModelSettings.model_fields.keys() - {"model"}}
+        config.models[config.model] = config.models[config.model].model_copy(update=given)
+    return config
+
+
+def _read(file: Path) -> dict[str, Any]:
     try:
-        return Config.model_validate({k: value for layer in layers for k, value in layer.items() if value is not None})
+        return tomllib.loads(file.read_text("utf-8-sig"))
+    except OSError as error:
+        raise invalid(f"cannot read the configuration file {file}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise invalid(f"{file} is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise invalid(f"{file} is not valid TOML: {error}") from None
+
+
+def _checked(settings: dict[str, Any], source: str) -> Config:
+    try:
+        return Config.model_validate(settings)
     except ValidationError as error:
-        raise invalid(f"a flag or THREADTREE_ variable is wrong: {describe(error)}") from error
+        raise invalid(f"{source} has a wrong setting: {describe(error)}") from None

@@ -1,5 +1,7 @@
 """The one exception whose text may reach a client. Any other is a fault of ours, and stays off the wire."""
 
+import logging
+import traceback
 from collections.abc import Iterable
 
 from pydantic import ValidationError
@@ -34,3 +36,9 @@ def describe(error: ValidationError, most: int = 5) -> str:
     problems = error.errors(include_url=False, include_input=False)
     named = [f"{'.'.join(map(str, p['loc']))[:200] or 'value'}: {p['msg'][:300]}" for p in problems[:most]]
     return "; ".join(named) + (f"; and {len(problems) - most} more" if len(problems) > most else "")
+
+
+def log_fault(doing: str, error: BaseException) -> None:
+    """Says where, but not the exception's own text, which could quote an ephemeral thread."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger(__name__).error("%s in %s\n%s", type(error).__name__, doing, frames)

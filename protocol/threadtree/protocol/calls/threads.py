@@ -91,7 +91,7 @@ class OpenText(Sent):
     text: str = Field(description="The text so far.")
 
 
-class ThreadResumeResponse(HistoryCursors, OpenedThread):
+class ThreadResumeResponse(FallibleResponse, HistoryCursors, OpenedThread):
     missed: list[MissedNotification] = Field(
         default=[],
         description="With `afterRevision`, the first page of what was missed, in whole commits. Handle these first: "

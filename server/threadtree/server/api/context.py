@@ -3,6 +3,7 @@
 from threadtree.protocol import methods
 from threadtree.protocol.calls.context import ThreadPolicySetParams, ThreadPolicySetResponse
 from threadtree.server.api.route import route
+from threadtree.server.store import marks
 from threadtree.server.threads import compacting, contexts, editing, overrides, places
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
@@ -16,10 +17,10 @@ async def set_policy(caller: Caller, params: ThreadPolicySetParams) -> ThreadPol
         chosen = None if params.policy is None else await overrides.resolve_policy(core, writer, params.policy)
         await Conversation(writer).configure(policy=chosen, context_window=params.context_window)
         await writer.flush()
-        policy, window = core.limits_of(await places.settings_at(writer.tx, writer.thread, "policy", "context_window"))
+        policy, window = core.limits_of(await places.settings_at(writer.tx, writer.thread, *marks.SETTINGS))
         return ThreadPolicySetResponse(policy=policy, context_window=window, revision=writer.revision)
 
-    return await core.commit(params, ThreadPolicySetResponse, work)
+    return await caller.commit_between_replies(params, ThreadPolicySetResponse, work)
 
 
 ROUTES = [

@@ -76,7 +76,7 @@ async def set_label(caller: Caller, params: calls.ItemLabelSetParams) -> calls.I
         writer.record(Did.LABEL, params.item_id, params.label or None)
         return calls.ItemLabelSetResponse(revision=writer.revision)
 
-    return await caller.core.commit(params, calls.ItemLabelSetResponse, work)
+    return await caller.core.commit(params, calls.ItemLabelSetResponse, work, while_running=True)
 
 
 def _undamaged(item: Item) -> Item:

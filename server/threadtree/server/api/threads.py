@@ -28,7 +28,7 @@ async def set_name(caller: Caller, params: ThreadSetNameParams) -> ThreadSetName
         writer.record(Did.NAME, params.name)
         return ThreadSetNameResponse(revision=writer.revision)
 
-    return await caller.core.commit(params, ThreadSetNameResponse, work, even_if_archived=True)
+    return await caller.core.commit(params, ThreadSetNameResponse, work, even_if_archived=True, while_running=True)
 
 
 async def archive(caller: Caller, params: ThreadArchiveParams) -> ThreadArchiveResponse:

@@ -14,6 +14,10 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
     add("--db", metavar="PATH", help="the SQLite file (default: threadtree.db in your data folder)")
     add("--policy", metavar="PRESET", help="the context policy of new threads (default: pi)")
     add("--context-window", metavar="TOKENS", type=int, help="the window of threads that set none (default: 128000)")
+    add("--config-file", metavar="FILE", help="a TOML file of settings (default: config.toml in your config folder)")
+    add("--provider", choices=["openai-chat", "openai-responses", "anthropic"], help="the API that the model speaks")
+    add("--base-url", metavar="URL", help="where that API is, if not at OpenAI or Anthropic")
+    add("--model", metavar="NAME", help="the default model: its id, or its name in the configuration file")
     parser.set_defaults(run=run)
 
 

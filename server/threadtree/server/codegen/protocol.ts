@@ -44,6 +44,7 @@ export type ThreadItem =
 export type Summarizer = "client" | "model" | "digest";
 export type StartReason = "new" | "fork" | "spawn" | "import";
 export type MoveReason = "navigate" | "revert" | "import";
+export type ApprovalDecision = "accept" | "acceptForSession" | "decline" | "cancel";
 export type ErrorKind =
   | "parseError"
   | "invalidRequest"
@@ -58,6 +59,7 @@ export type ErrorKind =
   | "tooLarge"
   | "archived"
   | "cancelled"
+  | "noModel"
   | "importFailed"
   | "storeReadOnly"
   | "storeCorrupt"
@@ -112,6 +114,12 @@ export interface ClientRequestParams {
   "thread/compact": ThreadCompactParams;
   "thread/compact/undo": ThreadCompactUndoParams;
   "thread/policy/set": ThreadPolicySetParams;
+  "turn/start": TurnStartParams;
+  "turn/steer": TurnSteerParams;
+  "turn/interrupt": TurnInterruptParams;
+  "thread/compact/start": ThreadCompactStartParams;
+  "thread/tools/list": ThreadToolsListParams;
+  "thread/tools/call": ThreadToolsCallParams;
 }
 export interface InitializeParams {
   /**
@@ -257,6 +265,14 @@ export interface Policy {
    * The preset that supplies the fields left out. The server's default if absent.
    */
   preset?: string | null;
+  /**
+   * The most lines that one `read` returns.
+   */
+  readMaxLines?: number;
+  /**
+   * The most bytes that one `read` returns.
+   */
+  readMaxBytes?: number;
   /**
    * Whether `prepare` makes the context fit. If not, it never compacts or refuses.
    */
@@ -1425,6 +1441,145 @@ export interface ThreadPolicySetParams {
    */
   contextWindow?: number | null;
 }
+export interface TurnStartParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * What the user sent. It is stored before the reply.
+   */
+  input: UserInput[];
+  /**
+   * Your id for this message. It also serves as a `requestKey`.
+   */
+  clientUserMessageId?: string | null;
+  /**
+   * The model, from this turn on.
+   */
+  model?: string | null;
+  /**
+   * How hard the model should reason, from this turn on: `low`, `medium`, `high` ...
+   */
+  effort?: string | null;
+  /**
+   * What summary of its reasoning to ask of a Responses model.
+   */
+  summary?: ("auto" | "concise" | "detailed" | "none") | null;
+  /**
+   * The working folder, from this turn on.
+   */
+  cwd?: string | null;
+  /**
+   * When tools ask before they act, from this turn on.
+   */
+  approvalPolicy?: AskForApproval | null;
+  /**
+   * What tools may touch without asking, from this turn on.
+   */
+  sandboxPolicy?: SandboxPolicy | null;
+  /**
+   * A JSON Schema that this turn's final message must follow.
+   */
+  outputSchema?: {
+    [k: string]: unknown;
+  } | null;
+}
+/**
+ * What a thread's tools may touch without asking.
+ */
+export interface SandboxPolicy {
+  /**
+   * `externalSandbox` means that the server confines nothing itself.
+   */
+  type: "readOnly" | "workspaceWrite" | "dangerFullAccess" | "externalSandbox";
+}
+export interface TurnSteerParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * What the user sent. It is stored before the reply.
+   */
+  input: UserInput[];
+  /**
+   * Your id for this message. It also serves as a `requestKey`.
+   */
+  clientUserMessageId?: string | null;
+  /**
+   * The running turn.
+   */
+  expectedTurnId: string;
+}
+export interface TurnInterruptParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * The running turn.
+   */
+  turnId: string;
+}
+export interface ThreadCompactStartParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * What the summary should pay attention to.
+   */
+  instructions?: string | null;
+}
+export interface ThreadToolsListParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * The API to declare the tools for.
+   */
+  format: ApiFormat;
+}
+export interface ThreadToolsCallParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * A built-in tool's name.
+   */
+  tool: string;
+  /**
+   * Its arguments: an object, or the JSON text that the model wrote.
+   */
+  arguments?: JsonValue;
+}
 /**
  * The result of each request, by method.
  */
@@ -1461,6 +1616,12 @@ export interface ClientRequestResults {
   "thread/compact": ThreadCompactResponse;
   "thread/compact/undo": ThreadCompactUndoResponse;
   "thread/policy/set": ThreadPolicySetResponse;
+  "turn/start": TurnStartResponse;
+  "turn/steer": TurnSteerResponse;
+  "turn/interrupt": TurnInterruptResponse;
+  "thread/compact/start": ThreadCompactStartResponse;
+  "thread/tools/list": ThreadToolsListResponse;
+  "thread/tools/call": ThreadToolsCallResponse;
 }
 export interface InitializeResponse {
   /**
@@ -1567,7 +1728,7 @@ export interface Thread {
    */
   cwd: string;
   /**
-   * The model in its settings.
+   * The model that it talks to.
    */
   model: string | null;
   /**
@@ -2255,7 +2416,7 @@ export interface ContextEditItem {
     [k: string]: string;
   } | null;
   /**
-   * Why the policy made this edit. Absent on a client's own.
+   * Why the server made this edit. Absent on a client's own.
    */
   reason?: string | null;
 }
@@ -2296,6 +2457,14 @@ export interface SettingsItem {
    * The client's tools.
    */
   tools?: ToolSpec[] | null;
+  /**
+   * The server's own tools, set when it runs a turn.
+   */
+  builtInTools?: ToolSpec[] | null;
+  /**
+   * What the server tells the model of where it works, set when it runs a turn.
+   */
+  environment?: string | null;
   /**
    * The model that the thread talks to.
    */
@@ -2419,15 +2588,6 @@ export interface TurnError {
       }
     | null;
 }
-/**
- * What a thread's tools may touch without asking.
- */
-export interface SandboxPolicy {
-  /**
-   * `externalSandbox` means that the server confines nothing itself.
-   */
-  type: "readOnly" | "workspaceWrite" | "dangerFullAccess" | "externalSandbox";
-}
 export interface ThreadResumeResponse {
   /**
    * The thread. The caller is now subscribed to it.
@@ -2469,6 +2629,10 @@ export interface ThreadResumeResponse {
    * Pages `thread/items/list` back from the present leaf.
    */
   itemsBackwardsCursor: string | null;
+  /**
+   * The fallbacks that ran, such as going on without a hook that hung.
+   */
+  warnings?: string[] | null;
   /**
    * With `afterRevision`, the first page of what was missed, in whole commits. Handle these first: the rest follows this response as ordinary notifications.
    */
@@ -3091,6 +3255,55 @@ export interface ThreadPolicySetResponse {
    */
   contextWindow: number;
 }
+export interface TurnStartResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The new turn, or the running one if this input steered it.
+   */
+  turn: Turn;
+}
+export interface TurnSteerResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The turn that got the input.
+   */
+  turnId: string;
+}
+export interface TurnInterruptResponse {}
+export interface ThreadCompactStartResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The turn in which the compaction runs.
+   */
+  turnId: string;
+}
+export interface ThreadToolsListResponse {
+  /**
+   * The built-in tools, ready for that API's `tools` field.
+   */
+  tools: {
+    [k: string]: unknown;
+  }[];
+}
+export interface ThreadToolsCallResponse {
+  /**
+   * False if it failed or was declined.
+   */
+  success: boolean;
+  /**
+   * What to tell the model. Nothing is appended for you.
+   */
+  text: string;
+}
 /**
  * The params of each notification that a client sends, by method.
  */
@@ -3121,6 +3334,13 @@ export interface ServerNotificationParams {
   "item/completed": ItemCompletedNotification;
   "item/label/updated": ItemLabelUpdatedNotification;
   "item/agentMessage/delta": AgentMessageDeltaNotification;
+  "item/reasoning/summaryPartAdded": ReasoningSummaryPartAddedNotification;
+  "item/reasoning/summaryTextDelta": ReasoningSummaryTextDeltaNotification;
+  "item/reasoning/textDelta": ReasoningTextDeltaNotification;
+  "item/commandExecution/outputDelta": CommandExecutionOutputDeltaNotification;
+  "thread/tokenUsage/updated": ThreadTokenUsageUpdatedNotification;
+  "serverRequest/resolved": ServerRequestResolvedNotification;
+  error: ErrorNotification;
   warning: WarningNotification;
 }
 export interface ThreadStartedNotification {
@@ -3387,6 +3607,157 @@ export interface AgentMessageDeltaNotification {
    */
   offset: number;
 }
+export interface ReasoningSummaryPartAddedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The item's turn.
+   */
+  turnId: string;
+  /**
+   * The open reasoning item.
+   */
+  itemId: string;
+  /**
+   * The summary text that begins.
+   */
+  summaryIndex: number;
+}
+export interface ReasoningSummaryTextDeltaNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The item's turn.
+   */
+  turnId: string;
+  /**
+   * The open item.
+   */
+  itemId: string;
+  /**
+   * More of its text. For a slow client, several deltas are joined into one.
+   */
+  delta: string;
+  /**
+   * How many code points of the text came before this delta.
+   */
+  offset: number;
+  /**
+   * Which of the item's `summary` texts it continues.
+   */
+  summaryIndex: number;
+}
+export interface ReasoningTextDeltaNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The item's turn.
+   */
+  turnId: string;
+  /**
+   * The open item.
+   */
+  itemId: string;
+  /**
+   * More of its text. For a slow client, several deltas are joined into one.
+   */
+  delta: string;
+  /**
+   * How many code points of the text came before this delta.
+   */
+  offset: number;
+  /**
+   * Which of the item's `content` texts it continues.
+   */
+  contentIndex: number;
+}
+export interface CommandExecutionOutputDeltaNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The item's turn.
+   */
+  turnId: string;
+  /**
+   * The open item.
+   */
+  itemId: string;
+  /**
+   * More of its text. For a slow client, several deltas are joined into one.
+   */
+  delta: string;
+  /**
+   * How many code points of the text came before this delta.
+   */
+  offset: number;
+}
+export interface ThreadTokenUsageUpdatedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The turn of the latest reply.
+   */
+  turnId: string;
+  /**
+   * The usage.
+   */
+  tokenUsage: ThreadTokenUsage;
+}
+/**
+ * What the provider has reported for a thread's turns.
+ */
+export interface ThreadTokenUsage {
+  /**
+   * The sum over this thread's own replies, not those it inherited.
+   */
+  total: TokenUsageBreakdown;
+  /**
+   * The latest reply.
+   */
+  last: TokenUsageBreakdown;
+  /**
+   * The window.
+   */
+  modelContextWindow: number;
+}
+export interface ServerRequestResolvedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The approval request that needs no answer any more.
+   */
+  requestId: number;
+}
+export interface ErrorNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The turn.
+   */
+  turnId: string;
+  /**
+   * What went wrong.
+   */
+  error: TurnError;
+  /**
+   * Whether the server tries again. If not, the turn now fails.
+   */
+  willRetry: boolean;
+}
 export interface WarningNotification {
   /**
    * The thread.
@@ -3404,6 +3775,9 @@ export interface ServerRequestParams {
   "hook/beforeFork": HookBeforeForkParams;
   "hook/beforeNavigate": HookBeforeNavigateParams;
   "hook/beforeCompact": HookBeforeCompactParams;
+  "item/commandExecution/requestApproval": CommandExecutionRequestApprovalParams;
+  "item/fileChange/requestApproval": FileChangeRequestApprovalParams;
+  "item/tool/call": DynamicToolCallParams;
 }
 export interface HookBeforeForkParams {
   /**
@@ -3495,6 +3869,98 @@ export interface HookBeforeCompactParams {
    */
   instructions: string | null;
 }
+export interface CommandExecutionRequestApprovalParams {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The running turn. Empty for `thread/tools/call`.
+   */
+  turnId: string;
+  /**
+   * The call's item. For `thread/tools/call`, an id that no item has.
+   */
+  itemId: string;
+  /**
+   * When it was first asked, in Unix milliseconds.
+   */
+  startedAtMs: number;
+  /**
+   * Why it needs approval.
+   */
+  reason: string | null;
+  /**
+   * The command, or the read that leaves the working folder.
+   */
+  command: string;
+  /**
+   * The folder that it would run in.
+   */
+  cwd: string;
+  /**
+   * What it does, for display.
+   */
+  commandActions: {
+    [k: string]: unknown;
+  }[];
+  /**
+   * The answers to offer.
+   */
+  availableDecisions: ApprovalDecision[];
+}
+export interface FileChangeRequestApprovalParams {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The running turn. Empty for `thread/tools/call`.
+   */
+  turnId: string;
+  /**
+   * The call's item. For `thread/tools/call`, an id that no item has.
+   */
+  itemId: string;
+  /**
+   * When it was first asked, in Unix milliseconds.
+   */
+  startedAtMs: number;
+  /**
+   * Why it needs approval.
+   */
+  reason: string | null;
+  /**
+   * The change that it would make.
+   */
+  changes: FileUpdateChange[];
+}
+export interface DynamicToolCallParams {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The running turn.
+   */
+  turnId: string;
+  /**
+   * The id of the call's item.
+   */
+  callId: string;
+  /**
+   * One of the thread's `dynamicTools`.
+   */
+  tool: string;
+  /**
+   * Its group.
+   */
+  namespace: string | null;
+  /**
+   * The arguments, a JSON object.
+   */
+  arguments: JsonValue;
+}
 /**
  * The answer to each request that the server sends, by method.
  */
@@ -3502,6 +3968,9 @@ export interface ServerRequestResults {
   "hook/beforeFork": HookBeforeForkResponse;
   "hook/beforeNavigate": HookBeforeNavigateResponse;
   "hook/beforeCompact": HookBeforeCompactResponse;
+  "item/commandExecution/requestApproval": CommandExecutionRequestApprovalResponse;
+  "item/fileChange/requestApproval": FileChangeRequestApprovalResponse;
+  "item/tool/call": DynamicToolCallResponse;
 }
 export interface HookBeforeForkResponse {
   /**
@@ -3540,6 +4009,28 @@ export interface HookBeforeCompactResponse {
    * The summary to use, if `wantsSummary` was true.
    */
   summary?: string | null;
+}
+export interface CommandExecutionRequestApprovalResponse {
+  /**
+   * `acceptForSession` also approves the same action for as long as the thread stays loaded. `decline` tells the model and goes on; `cancel` also interrupts the turn.
+   */
+  decision: ApprovalDecision;
+}
+export interface FileChangeRequestApprovalResponse {
+  /**
+   * `acceptForSession` also approves the same action for as long as the thread stays loaded. `decline` tells the model and goes on; `cancel` also interrupts the turn.
+   */
+  decision: ApprovalDecision;
+}
+export interface DynamicToolCallResponse {
+  /**
+   * Whether the tool succeeded.
+   */
+  success: boolean;
+  /**
+   * What to tell the model.
+   */
+  contentItems: DynamicToolCallOutputContentItem[];
 }
 /**
  * The `error` member of a response.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, SettingsItem
 from threadtree.server.context.entry import Entry
+from threadtree.server.context.window import INSTRUCTION_SETTINGS, TOOL_SETTINGS
 
 _WHOLE_PROMPT = -1
 
@@ -78,6 +79,7 @@ class Edits:
         look = self.looks.get(target_id, _AS_STORED)
         if edit.action == "exclude":
             self.looks[target_id] = look._replace(excluded=True)
+            self.reasons[target_id] = edit.reason
         elif edit.action == "include":
             self.looks[target_id] = _AS_STORED
         elif edit.action == "trim":
@@ -104,4 +106,4 @@ class Edits:
 
 
 def _changes_prefix(item: SettingsItem) -> bool:
-    return (item.instructions, item.developer_instructions, item.tools) != (None, None, None)
+    return any(getattr(item, name) is not None for name in (*INSTRUCTION_SETTINGS, *TOOL_SETTINGS))

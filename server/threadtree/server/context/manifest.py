@@ -8,6 +8,7 @@ from threadtree.protocol.items import CallItem, SettingsItem
 from threadtree.server.context import costs
 from threadtree.server.context.prompt import Shown
 from threadtree.server.context.view import DAMAGED_REASON, View
+from threadtree.server.context.window import INSTRUCTION_SETTINGS, TOOL_SETTINGS
 from threadtree.server.tokens import Counter
 
 
@@ -27,12 +28,12 @@ def _head(view: View, counter: Counter) -> Iterator[ManifestEntry]:
     sources = view.window.setting_entries
     for damaged_id in {entry.item.id for entry in sources.values() if not isinstance(entry.item, SettingsItem)}:
         yield ManifestEntry(item_id=damaged_id, kind="settings", state="omitted", reason=DAMAGED_REASON, tokens=0)
-    for kind, source, tokens in (
-        ("instructions", sources.get("instructions") or sources.get("developer_instructions"), costs.instructions_cost),
-        ("tools", sources.get("tools"), costs.tools_cost),
+    for kind, names, tokens in (
+        ("instructions", INSTRUCTION_SETTINGS, costs.instructions_cost),
+        ("tools", TOOL_SETTINGS, costs.tools_cost),
     ):
         if cost := tokens(view.prompt, counter):
-            yield ManifestEntry(item_id=source.item.id if source else None, kind=kind, state="full", tokens=cost)
+            yield ManifestEntry(item_id=view.window.sources_of(names)[0], kind=kind, state="full", tokens=cost)
 
 
 def _summarised(view: View) -> Iterator[ManifestEntry]:

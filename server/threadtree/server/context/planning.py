@@ -10,6 +10,7 @@ from threadtree.server.context import clipping, costs
 from threadtree.server.context.content import parts_of
 from threadtree.server.context.prompt import Shown, Step
 from threadtree.server.context.view import View
+from threadtree.server.context.window import INSTRUCTION_SETTINGS, TOOL_SETTINGS
 from threadtree.server.errors import Refusal
 from threadtree.server.tokens import Counter
 
@@ -92,9 +93,8 @@ class Planner:
         )
 
     def too_large(self) -> Refusal:
-        sources = self._view.window.setting_entries
-        settings = [sources[name] for name in ("instructions", "developer_instructions", "tools") if name in sources]
-        ids = list(dict.fromkeys(entry.item.id for entry in [*settings, *(shown.entry for shown in self._pins)]))
+        settings = self._view.window.sources_of([*INSTRUCTION_SETTINGS, *TOOL_SETTINGS])
+        ids = [*settings, *(shown.entry.item.id for shown in self._pins)]
         return Refusal(
             "tooLarge",
             f"the instructions, tools and pinned items take {self._protected} tokens, which leaves no room for the "

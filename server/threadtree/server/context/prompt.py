@@ -41,6 +41,8 @@ class Prompt:
     tools: list[ToolSpec] = field(default_factory=list)
     model: str | None = None
     """The model that it is for, if known."""
+    account: str | None = None
+    """Tells apart the keys that it may be sent with, if that is known."""
     steps: list[Step] = field(default_factory=list)
 
     def shown(self) -> Iterator[Shown]:

@@ -32,8 +32,8 @@ def view_of(window: Window, model: str | None = None) -> View:
     settings = window.settings
     prompt = Prompt(
         instructions=settings.instructions or "",
-        developer_instructions=settings.developer_instructions or "",
-        tools=settings.tools or [],
+        developer_instructions="\n\n".join(filter(None, [settings.developer_instructions, settings.environment])),
+        tools=[*(settings.built_in_tools or ()), *(settings.tools or ())],
         model=model or _latest_model(window),
         steps=[*pinned, *([[summary]] if summary else []), *live],
     )
@@ -73,7 +73,7 @@ def _shown(entry: Entry, edits: Edits) -> Shown:
     if isinstance(item, CustomItem) and item.custom_type == DAMAGED:
         shown.omit(DAMAGED_REASON)
     elif look and look.excluded:
-        shown.omit("excluded by an edit")
+        shown.omit(edits.reasons[item.id] or "excluded by an edit")
     elif look and look.replacement is not None:
         shown.replacement, shown.reason = look.replacement, edits.reasons[item.id] or "trimmed by an edit"
     return shown

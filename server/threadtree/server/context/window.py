@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, Item, SettingsItem
 from threadtree.server.context.entry import Entry
 
+INSTRUCTION_SETTINGS = ("instructions", "developer_instructions", "environment")
+TOOL_SETTINGS = ("tools", "built_in_tools")
+
 
 @dataclass(frozen=True, slots=True)
 class Window:
@@ -24,6 +27,10 @@ class Window:
     @property
     def leaf(self) -> Entry:
         return self.entries[-1]
+
+    def sources_of(self, names: Iterable[str]) -> list[str]:
+        """The ids of the items that made these settings."""
+        return list(dict.fromkeys(self.setting_entries[name].item.id for name in names if name in self.setting_entries))
 
     def extended(self, item: Item) -> "Window":
         """The window as it would be with an edit or a compaction appended."""

@@ -45,7 +45,7 @@ def parse_messages(format: ApiFormat, messages: list[Json], field: str = "messag
 def withhold(format: ApiFormat, prompt: Prompt) -> None:
     """Omits what this format and model must not get, and notes what they get in a lesser form."""
     for step in prompt.steps:
-        withhold_from_step(_APIS[format].dialect, step, prompt.model)
+        withhold_from_step(_APIS[format].dialect, step, prompt)
 
 
 def render(format: ApiFormat, prompt: Prompt, *, for_sending: bool) -> Rendered:

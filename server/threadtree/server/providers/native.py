@@ -7,6 +7,7 @@ fields     The fields of its message, block or call that the item does not hold.
 message    On the first item of a reply, the same for the message around the reply's blocks.
 blocks     One record for each content block, if the content was a list: see `blocks`.
 verbatim   Reasoning, exactly as it came.
+account    On reasoning that the server fetched, a short hash that tells API keys apart.
 replay     Marks a custom item whose `data` is a block that the provider ran itself.
 bound      Marks such a block that cannot go without its id, and so not without the rest of its reply.
 arguments  A call's argument text, if writing its JSON again would not give it; `spaced` if adding spaces would.

@@ -4,7 +4,7 @@ from typing import cast
 
 from threadtree.protocol.items import CallItem, ReasoningItem
 from threadtree.server.context.content import Image, Part, call_of
-from threadtree.server.context.prompt import Shown, Step
+from threadtree.server.context.prompt import Prompt, Shown, Step
 from threadtree.server.jsontext import Json
 from threadtree.server.providers.blocks import is_blank
 from threadtree.server.providers.calls import CALL_TYPES, as_object
@@ -14,10 +14,10 @@ from threadtree.server.providers.native import own
 from threadtree.server.providers.outline import is_provider_block, is_reply_part, is_state
 
 
-def withhold_from_step(dialect: Dialect, step: Step, model: str | None) -> None:
+def withhold_from_step(dialect: Dialect, step: Step, prompt: Prompt) -> None:
     for shown in step:
         if not shown.omitted:
-            _judge(dialect, shown, model)
+            _judge(dialect, shown, prompt)
     _drop_trailing_reasoning(step)
     if len(step) > 1 and (blocks := [shown for shown in step if is_provider_block(shown)]):
         _drop_stranded_blocks(step, blocks)
@@ -33,13 +33,13 @@ def _drop_trailing_reasoning(step: Step) -> None:
         shown.omit("Nothing that this reasoning led to is sent.")
 
 
-def _judge(dialect: Dialect, shown: Shown, model: str | None) -> None:
+def _judge(dialect: Dialect, shown: Shown, prompt: Prompt) -> None:
     item, native = shown.entry.item, shown.entry.native or {}
     fault = loss = None
     if "skipped" in native:
         fault = str(native["skipped"])
     elif item.type == "reasoning":
-        fault = _reasoning_fault(dialect, shown, item, model)
+        fault = _reasoning_fault(dialect, shown, item, prompt)
     elif item.type in CALL_TYPES:
         loss = _call_loss(dialect, shown, native)
     elif is_provider_block(shown):
@@ -59,7 +59,7 @@ def _judge(dialect: Dialect, shown: Shown, model: str | None) -> None:
         shown.reason = loss
 
 
-def _reasoning_fault(dialect: Dialect, shown: Shown, item: ReasoningItem, model: str | None) -> str | None:
+def _reasoning_fault(dialect: Dialect, shown: Shown, item: ReasoningItem, prompt: Prompt) -> str | None:
     native = shown.entry.native or {}
     if item.status != "completed":
         return "This reasoning is unfinished."
@@ -67,8 +67,10 @@ def _reasoning_fault(dialect: Dialect, shown: Shown, item: ReasoningItem, model:
         return "This reasoning was not stored in a form that a provider takes back."
     if native["format"] != dialect.format:
         return f"Only {native['format']} can read this reasoning."
-    if item.model and model and item.model != model:
+    if item.model and prompt.model and item.model != prompt.model:
         return f"This reasoning goes back only to {item.model}, which wrote it."
+    if prompt.account and native.get("account", prompt.account) != prompt.account:
+        return "This reasoning was written under another API key, which may be another account's."
     if shown.replacement is not None:
         return "Reasoning cannot be sent trimmed."
     return dialect.reasoning_fault(native["verbatim"], shown.prefix_changed)

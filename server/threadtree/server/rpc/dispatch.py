@@ -1,8 +1,6 @@
 """Runs one request. It is the only user of jsonrpcserver, and the one place where exceptions become errors."""
 
 import inspect
-import logging
-import traceback
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
@@ -10,7 +8,7 @@ from jsonrpcserver import Error, Success, async_dispatch_to_serializable
 
 from threadtree.protocol.errors import ERRORS
 from threadtree.server.api.route import Route
-from threadtree.server.errors import Refusal, invalid
+from threadtree.server.errors import Refusal, invalid, log_fault
 from threadtree.server.jsontext import Json
 from threadtree.server.rpc.envelope import Request, error_reply
 from threadtree.server.threads.caller import Caller
@@ -33,12 +31,6 @@ class Dispatcher:
         )
         assert isinstance(reply, dict)
         return reply
-
-
-def log_fault(doing: str, error: BaseException) -> None:
-    """Says where, but not the exception's own text, which could quote an ephemeral thread."""
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    logging.getLogger(__name__).error("%s in %s\n%s", type(error).__name__, doing, frames)
 
 
 def _method_for(route: Route) -> Callable[..., Awaitable[Any]]:

@@ -9,6 +9,9 @@ CREATE TABLE threads (
     leaf_depth BIGINT NOT NULL,
     open_depth BIGINT,  -- where its unsettled step begins, on the leaf's segment
     open_turn_id TEXT,
+    lease_owner TEXT,  -- set while a server runs the open turn
+    lease_until_ms BIGINT NOT NULL,
+    usage TEXT,
     name TEXT,
     archived INTEGER NOT NULL,
     cwd TEXT NOT NULL,

@@ -21,6 +21,9 @@ class ThreadRow:
     leaf_depth: int = -1
     open_depth: int | None = None
     open_turn_id: str | None = None
+    lease_owner: str | None = None
+    lease_until_ms: int = 0
+    usage: str | None = None
     name: str | None = None
     archived: bool = False
     cwd: str
@@ -79,6 +82,12 @@ async def revisions_of(tx: Tx, thread_ids: Sequence[str]) -> dict[str, int]:
 
 async def save(tx: Tx, thread: ThreadRow) -> None:
     await tx.run(_UPSERT, *_values(thread))
+
+
+async def renew_lease(tx: Tx, thread_id: str, owner: str, until_ms: int) -> bool:
+    """False if the lease has been lost."""
+    await tx.run("UPDATE threads SET lease_until_ms = ? WHERE id = ? AND lease_owner = ?", until_ms, thread_id, owner)
+    return bool(await tx.row("SELECT 1 FROM threads WHERE id = ? AND lease_owner = ?", thread_id, owner))
 
 
 async def page(tx: Tx, query: ThreadQuery, limit: int) -> list[ThreadRow]:

@@ -6,14 +6,17 @@ from threadtree.protocol.calls.context import (
     ThreadCompactUndoParams,
     ThreadCompactUndoResponse,
 )
-from threadtree.protocol.items import ContextEditItem
+from threadtree.protocol.items import ContextCompactionItem, ContextEditItem
+from threadtree.server.context.window import Window
 from threadtree.server.errors import Refusal
 from threadtree.server.store import segments
+from threadtree.server.store.threads import ThreadRow
 from threadtree.server.threads import places, summaries
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import check_unmoved
 from threadtree.server.threads.fitting import Cause, Fitter
+from threadtree.server.threads.summaries import Summary
 from threadtree.server.threads.writer import Writer
 
 
@@ -29,18 +32,30 @@ async def compact(caller: Caller, params: ThreadCompactParams) -> ThreadCompactR
             if kept_depth < window.entries[0].depth:
                 message = f"item {kept_id} is behind the compaction in force; undo that first, or keep a later item"
                 raise Refusal("conflict", message, item_ids=[kept_id])
-    fitter = Fitter(caller, params.thread_id, await core.counters.best())
-    planner = await fitter.planner(window)
-    cut = planner.requested_cut(kept_depth, latest=row.open_depth)
-    if not cut.replaced_tokens:
+    if (item := await requested(caller, row, window, params.instructions, summary, kept_depth)) is None:
         raise Refusal("conflict", "there is nothing before the cut to compact", thread_id=row.id)
-    item = await fitter.compaction(window, planner, cut, Cause("manual", row.leaf_id, params.instructions), summary)
 
     async def work(writer: Writer) -> ThreadCompactResponse:
         check_unmoved(writer.thread, row.leaf_id)
         return ThreadCompactResponse(item=await Conversation(writer).add(item), revision=writer.revision)
 
     return await core.commit(params, ThreadCompactResponse, work)
+
+
+async def requested(
+    caller: Caller,
+    thread: ThreadRow,
+    window: Window,
+    instructions: str | None,
+    summary: Summary | None = None,
+    kept_depth: int | None = None,
+) -> ContextCompactionItem | None:
+    """The compaction, not yet stored. None if it would replace nothing."""
+    fitter = Fitter(caller, thread.id, await caller.core.counters.best())
+    planner = await fitter.planner(window)
+    cut = planner.requested_cut(kept_depth, latest=thread.open_depth)
+    cause = Cause("manual", thread.leaf_id, instructions)
+    return await fitter.compaction(window, planner, cut, cause, summary) if cut.replaced_tokens else None
 
 
 async def undo(caller: Caller, params: ThreadCompactUndoParams) -> ThreadCompactUndoResponse:

@@ -61,13 +61,13 @@ class Conversation:
         """Appends an item that the server made, such as a summary or an edit."""
         return await self.append(Arrival(item))  # type: ignore[return-value]
 
-    async def configure(self, **wanted: Any) -> None:
-        """Appends the settings that differ from those in force, if any do."""
+    async def configure(self, current: SettingsItem | None = None, /, **wanted: Any) -> None:
+        """Appends the settings that differ from those in force, if any do. `current` saves reading those."""
         wanted = {name: value for name, value in wanted.items() if value is not None}
         writer, thread = self._writer, self._writer.thread
         if wanted and thread.leaf_id:
             await writer.flush()
-            current = await places.settings_at(writer.tx, thread, *wanted)
+            current = current or await places.settings_at(writer.tx, thread, *wanted)
             wanted = {name: v for name, v in wanted.items() if (v or None) != (getattr(current, name) or None)}
         if wanted:
             await self.add(SettingsItem(**wanted))
@@ -100,6 +100,12 @@ class Conversation:
         self._end_step()
         self._writer.end_turn("failed" if error else "interrupted", error=error)
 
+    def abandon(self, error: TurnError | None = None) -> None:
+        """Ends a turn that a server was running. Only that server's loop can say that it completed."""
+        self._fail_open_items()
+        self._writer.step = []
+        self.interrupt(error)
+
     def pause(self) -> None:
         """Settles the step, unless it waits for results, or is reasoning whose reply may come in a later call."""
         step = self._writer.step
@@ -121,13 +127,21 @@ class Conversation:
         fits = isinstance(arrival.item, CallItem) or not any(isinstance(entry.item, CallItem) for entry in step)
         return arrival.continues and fits and (self._last is None or bool(self.open_calls()))
 
+    def _fail_open_items(self) -> None:
+        for entry in self._writer.step:
+            if is_open(item := entry.item):
+                aborted = Outcome("", [TextOutput(text=ABORTED_RESULT)], success=False)
+                failed = (
+                    with_result(item, aborted)
+                    if isinstance(item, CallItem)
+                    else item.model_copy(update={"status": "failed"})
+                )
+                self._writer.settle(entry, failed)
+                self.aborted.append(item.id)
+
     def _end_step(self) -> None:
         writer = self._writer
-        for entry in self.open_calls():
-            assert isinstance(entry.item, CallItem)
-            aborted = Outcome("", [TextOutput(text=ABORTED_RESULT)], success=False)
-            writer.settle(entry, with_result(entry.item, aborted))
-            self.aborted.append(entry.item.id)
+        self._fail_open_items()
         step, writer.step = writer.step, []
         said = [entry for entry in step if isinstance(entry.item, AgentMessageItem)]
         if said and _is_answer(said[-1].item) and not any(isinstance(entry.item, CallItem) for entry in step):

@@ -1,7 +1,8 @@
 """The two stores and the way into them: every read and write of a thread begins here."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -11,16 +12,19 @@ from anyio.abc import TaskGroup
 from threadtree.protocol.base import Model, WriteParams
 from threadtree.protocol.items import SettingsItem
 from threadtree.protocol.policy import Policy
-from threadtree.protocol.threads import Thread, Turn
+from threadtree.protocol.threads import Thread, ThreadStatus, Turn
 from threadtree.server.config import Config
 from threadtree.server.context import presets
 from threadtree.server.errors import Refusal
+from threadtree.server.providers import endpoints
+from threadtree.server.providers.models import Models
 from threadtree.server.store import threads
 from threadtree.server.store.database import Database
 from threadtree.server.store.erase import erase_thread
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
-from threadtree.server.threads import replay
+from threadtree.server.threads import leases, replay
+from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.describe import thread_of
 from threadtree.server.threads.events import Notice
 from threadtree.server.threads.hub import Hub
@@ -42,6 +46,7 @@ class Core:
         self.ephemeral_ids: set[str] = set()
         self.hub = Hub(tasks, config.grace_seconds, self._replay, self._unload)
         self.windows = Windows()
+        self.models = Models(config)
         self.counters = Counters(offline=config.offline)
 
     def store_of(self, thread_id: str) -> Database:
@@ -49,10 +54,22 @@ class Core:
 
     def limits_of(self, settings: SettingsItem) -> tuple[Policy, int]:
         """The policy and the window in force."""
-        return settings.policy or self.default_policy, settings.context_window or self.config.context_window
+        endpoint = endpoints.find(self.config, settings.model, settings.model_provider)
+        window = endpoint.context_window if endpoint else self.config.context_window or endpoints.DEFAULT_WINDOW
+        return settings.policy or self.default_policy, settings.context_window or window
 
-    def describe(self, row: ThreadRow, turns: Sequence[Turn] = ()) -> Thread:
-        return thread_of(row, self.store_of(row.id).path, self.hub.status_of(row.id), turns)
+    def describe(
+        self, row: ThreadRow, turns: Sequence[Turn] = (), *, store: Database | None = None, opened: bool = False
+    ) -> Thread:
+        """`store` is for a thread that is on its way into one, and `opened` for one about to be subscribed to."""
+        status = self.hub.status_of(row.id)
+        if status.type != "active" and leases.is_held(row):
+            status = ThreadStatus(type="active", active_flags=[])
+        elif status.type == "notLoaded" and opened:
+            status = ThreadStatus(type="idle")
+        if endpoint := endpoints.find(self.config, row.model, row.model_provider):
+            row = replace(row, model=endpoint.name, model_provider=endpoint.format)
+        return thread_of(row, (store or self.store_of(row.id)).path, status, turns)
 
     @asynccontextmanager
     async def transaction(self, thread_id: str, *, write: bool) -> AsyncIterator[Tx]:
@@ -67,22 +84,33 @@ class Core:
     @asynccontextmanager
     async def reading(self, thread_id: str) -> AsyncIterator[tuple[Tx, ThreadRow]]:
         async with self.transaction(thread_id, write=False) as tx:
+            if not self._is_orphaned(row := await load(tx, thread_id)):
+                yield tx, row
+                return
+        with suppress(Refusal):  # A store that cannot be written can still be read.
+            async with self.writing(thread_id):
+                pass
+        async with self.transaction(thread_id, write=False) as tx:
             yield tx, await load(tx, thread_id)
 
     @asynccontextmanager
     async def previewing(
-        self, params: WriteParams, result_type: type[R]
+        self, params: WriteParams, result_type: type[R], *, while_running: bool = False
     ) -> AsyncIterator[tuple[Tx, ThreadRow, R | None]]:
         """Reads for a write that needs slow work first. The last member is the result, if this is a repeat."""
         async with self.reading(params.thread_id) as (tx, row):
             if not (first_result := await Receipts(params, result_type).recall(tx)):
-                check_writable(row, params.expected_revision)
+                check_writable(row, params.expected_revision, while_running=while_running)
             yield tx, row, first_result
 
     @asynccontextmanager
     async def writing(self, thread_id: str) -> AsyncIterator[Writer]:
         async with self.transaction(thread_id, write=True) as tx:
             writer = await Writer.resume(tx, await load(tx, thread_id))
+            if self._is_orphaned(writer.thread):
+                writer.thread.lease_owner = None
+                Conversation(writer).abandon()
+                await self.finish(writer)
             yield writer
             await self.finish(writer)
 
@@ -98,16 +126,29 @@ class Core:
         work: Callable[[Writer], Awaitable[R]],
         *,
         even_if_archived: bool = False,
+        while_running: bool = False,
     ) -> R:
         """Does a client's write, all or nothing, honouring its `requestKey` and `expectedRevision`."""
         receipts = Receipts(params, result_type)
         async with self.writing(params.thread_id) as writer:
             if first_result := await receipts.recall(writer.tx):
                 return first_result
-            check_writable(writer.thread, params.expected_revision, even_if_archived=even_if_archived)
+            check_writable(
+                writer.thread, params.expected_revision, even_if_archived=even_if_archived, while_running=while_running
+            )
             result = await work(writer)
             await receipts.keep(writer.tx, writer.thread, result)
             return result
+
+    def _is_orphaned(self, row: ThreadRow) -> bool:
+        """Whether the server that was running its turn has died."""
+        run = self.hub.running(row.id)
+        return row.lease_owner not in (None, run and run.owner) and not leases.is_held(row)
+
+    async def stop_turns(self) -> None:
+        with anyio.CancelScope(shield=True):
+            for run in [live.running for live in self.hub.loaded.values() if live.running]:
+                await run.interrupt()
 
     async def _replay(self, thread_id: str, revision: int) -> tuple[list[Notice], int]:
         async with self.reading(thread_id) as (tx, row):
@@ -127,8 +168,11 @@ async def open_core(config: Config) -> AsyncIterator[Core]:
     presets.preset(config.policy)  # Refused here, it is not wrapped in the task group's exception group.
     async with anyio.create_task_group() as tasks:
         core = Core(config, tasks)
-        async with aclosing(core.disk), aclosing(core.memory):
-            yield core
+        async with aclosing(core.disk), aclosing(core.memory), aclosing(core.models):
+            try:
+                yield core
+            finally:
+                await core.stop_turns()
             tasks.cancel_scope.cancel()
 
 
@@ -140,7 +184,11 @@ async def load(tx: Tx, thread_id: str) -> ThreadRow:
     raise Refusal("threadNotFound", message, thread_id=thread_id)
 
 
-def check_writable(thread: ThreadRow, expected_revision: int | None, *, even_if_archived: bool = False) -> None:
+def check_writable(
+    thread: ThreadRow, expected_revision: int | None, *, even_if_archived: bool = False, while_running: bool = False
+) -> None:
+    if not while_running and leases.is_held(thread):
+        raise leases.busy(thread)
     if thread.archived and not even_if_archived:
         raise Refusal("archived", f"session {thread.id} is archived. Call thread/unarchive first.", thread_id=thread.id)
     if expected_revision not in (None, thread.revision):

@@ -32,7 +32,7 @@ async def edit(caller: Caller, params: ThreadContextEditParams) -> ThreadContext
         )
         return ThreadContextEditResponse(item=await Conversation(writer).add(item), revision=writer.revision)
 
-    return await caller.core.commit(params, ThreadContextEditResponse, work)
+    return await caller.commit_between_replies(params, ThreadContextEditResponse, work)
 
 
 def _check(target: Entry, params: ThreadContextEditParams, pinned: set[str]) -> None:

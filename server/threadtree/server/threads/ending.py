@@ -13,7 +13,6 @@ from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.core import check_writable, load
-from threadtree.server.threads.describe import thread_of
 from threadtree.server.threads.events import Did
 from threadtree.server.threads.receipts import Receipts
 from threadtree.server.threads.watching import announce_deleted
@@ -57,7 +56,7 @@ async def persist(caller: Caller, params: ThreadPersistParams) -> ThreadPersistR
             writer.record(Did.PERSIST)
             disk.after_commit.append(lambda: core.ephemeral_ids.discard(thread_id))
             await core.finish(writer)
-            thread = thread_of(writer.thread, core.disk.path, core.hub.status_of(thread_id))
+            thread = core.describe(writer.thread, store=core.disk)
             result = ThreadPersistResponse(thread=thread, revision=thread.revision)
             await receipts.keep(disk, writer.thread, result)
         await erase_thread(memory, row)

@@ -13,6 +13,7 @@ from threadtree.server import providers
 from threadtree.server.context import costs
 from threadtree.server.context.attachments import attachments_for
 from threadtree.server.context.content import parts_of, text_of
+from threadtree.server.context.material import Material
 from threadtree.server.context.planning import SMALL_SUMMARY_TOKENS, Cut, Planner, Trim
 from threadtree.server.context.view import View, view_of
 from threadtree.server.context.window import Window
@@ -21,7 +22,7 @@ from threadtree.server.ids import new_id
 from threadtree.server.threads import hooks, summaries
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.core import Core
-from threadtree.server.threads.summaries import Material, Summary
+from threadtree.server.threads.summaries import Summary
 from threadtree.server.tokens import Counter
 
 _MOST_MOVES = 6
@@ -45,6 +46,7 @@ class Fitter:
     """Without one, everything is counted that any format could send."""
     model: str | None = None
     max_output: int = 0
+    account: str | None = None
 
     @property
     def core(self) -> Core:
@@ -52,6 +54,9 @@ class Fitter:
 
     def view(self, window: Window) -> View:
         view = view_of(window, self.model)
+        view.prompt.account = self.account
+        if not self.model and (named := self.core.config.models.get(view.prompt.model or "")):
+            view.prompt.model = named.model or view.prompt.model
         if self.format:
             providers.withhold(self.format, view.prompt)
         return view
@@ -106,7 +111,9 @@ class Fitter:
         if summary and (fault := self._fault_in(summary, cut)):
             raise invalid(fault)
         room = cut.summary_tokens - costs.MESSAGE_TOKENS - self.counter.count(text_of(parts_of(item)))
-        material = Material(cut.steps, previous.summary if previous else None, room, self.counter)
+        material = Material(
+            "compaction", cut.steps, previous.summary if previous else None, room, self.counter, cause.instructions
+        )
         asked = HookBeforeCompactParams(
             thread_id=self.thread_id,
             leaf_id=cause.leaf_id,
@@ -123,7 +130,9 @@ class Fitter:
         if offered and not summary and (fault := self._fault_in(offered, cut)):
             self.caller.warn(self.thread_id, f"a hook's summary was not used: {fault}")
             offered = None
-        summary = summary or offered or await summaries.summarise(material)
+        summary = (
+            summary or offered or await summaries.summarise(self.caller, self.thread_id, window.settings, material)
+        )
         item = item.model_copy(update={"summary": summary.text, "summarizer": summary.by})
         if summary.by == "digest":
             attachments = attachments_for(cut, previous, policy, self.counter, summary.text)

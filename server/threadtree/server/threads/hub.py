@@ -6,7 +6,6 @@ nothing twice, and needs no queue that could grow.
 """
 
 import itertools
-import logging
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -14,11 +13,16 @@ import anyio
 from anyio.abc import TaskGroup
 
 from threadtree.protocol import methods
-from threadtree.protocol.notifications import ThreadClosedNotification, WarningNotification
+from threadtree.protocol.notifications import (
+    ThreadClosedNotification,
+    ThreadStatusChangedNotification,
+    WarningNotification,
+)
 from threadtree.protocol.threads import ThreadStatus
-from threadtree.server.errors import Refusal
+from threadtree.server.errors import Refusal, log_fault
 from threadtree.server.threads.events import Notice, notice
 from threadtree.server.threads.peers import Peer
+from threadtree.server.threads.running import RunningTurn
 from threadtree.server.threads.streams import Stream
 
 Replay = Callable[[str, int], Awaitable[tuple[list[Notice], int]]]
@@ -37,6 +41,11 @@ class LiveThread:
     revision: int
     subscribers: dict[Peer, Subscription] = field(default_factory=dict)
     streams: list[Stream] = field(default_factory=list)
+    running: RunningTurn | None = None
+    grants: set[object] = field(default_factory=set)
+    """What was approved for as long as the thread stays loaded."""
+    joined: anyio.Event = field(default_factory=anyio.Event)
+    """Set, and replaced, whenever someone subscribes."""
     expiry: anyio.CancelScope | None = None
 
 
@@ -53,13 +62,30 @@ class Hub:
         self.request_ids = itertools.count()
 
     def status_of(self, thread_id: str) -> ThreadStatus:
+        if run := self.running(thread_id):
+            return ThreadStatus(type="active", active_flags=["waitingOnApproval"] if run.approvals_waiting else [])
         return ThreadStatus(type="idle" if thread_id in self.loaded else "notLoaded")
+
+    def running(self, thread_id: str) -> RunningTurn | None:
+        return self.loaded[thread_id].running if thread_id in self.loaded else None
+
+    def set_running(self, thread_id: str, run: RunningTurn | None) -> None:
+        if live := self.loaded.get(thread_id):
+            live.running, live.streams = run, []
+            self._reconsider_expiry(thread_id, live)
+            self.announce_status(thread_id)
+
+    def announce_status(self, thread_id: str) -> None:
+        changed = ThreadStatusChangedNotification(thread_id=thread_id, status=self.status_of(thread_id))
+        self.broadcast(notice(methods.THREAD_STATUS_CHANGED, changed))
 
     def subscribe(self, peer: Peer, thread_id: str, told: int, revision: int) -> None:
         """The peer knows the thread up to `told`, and the thread has reached at least `revision`."""
         live = self.loaded.setdefault(thread_id, LiveThread(revision))
         live.subscribers[peer] = Subscription(told)
         self._stop_expiry(live)
+        live.joined.set()
+        live.joined = anyio.Event()
         if peer in self.peers:
             self.advance(thread_id, revision)
         else:
@@ -73,9 +99,7 @@ class Hub:
     def unsubscribe(self, peer: Peer, thread_id: str) -> None:
         live = self.loaded[thread_id]
         del live.subscribers[peer]
-        if not live.subscribers:
-            live.expiry = anyio.CancelScope()
-            self._tasks.start_soon(self._expire, thread_id, live.expiry)
+        self._reconsider_expiry(thread_id, live)
 
     def disconnect(self, peer: Peer) -> None:
         self.peers.pop(peer, None)
@@ -111,11 +135,17 @@ class Hub:
                     self._tasks.start_soon(self._catch_up, thread_id, live, peer, subscription)
 
     def relay(self, thread_id: str, stream: Stream, text: str) -> None:
-        delta = stream.extend(text)
+        is_new, delta = not stream.pieces, stream.extend(text)
         if live := self.loaded.get(thread_id):
+            if is_new and stream not in live.streams:
+                live.streams.append(stream)
             for peer, subscription in live.subscribers.items():
                 if subscription.behind is None:
                     peer.notify(delta)
+
+    def end_streams(self, thread_id: str, item_ids: set[str]) -> None:
+        if live := self.loaded.get(thread_id):
+            live.streams = [stream for stream in live.streams if stream.about["item_id"] not in item_ids]
 
     def tell(self, thread_id: str, each: Notice) -> None:
         """Tells a thread's subscribers of something that is not stored."""
@@ -147,13 +177,18 @@ class Hub:
         except Refusal:
             pass  # The thread is gone or the store is failing. The next commit or poll tries again.
         except Exception as error:
-            # Raised from here it would end the server. Its text is left out, as it could quote an ephemeral thread.
-            logging.getLogger(__name__).error("%s in the journal of thread %s", type(error).__name__, thread_id)
+            log_fault(f"the journal of thread {thread_id}", error)  # Raised from here it would end the server.
             message = f"the commits after revision {subscription.told} could not be read; read the thread again"
             peer.notify(notice(methods.WARNING, WarningNotification(thread_id=thread_id, message=message)))
             subscription.told = live.revision
         finally:
             subscription.behind = None
+
+    def _reconsider_expiry(self, thread_id: str, live: LiveThread) -> None:
+        self._stop_expiry(live)
+        if not live.subscribers and not live.running:
+            live.expiry = anyio.CancelScope()
+            self._tasks.start_soon(self._expire, thread_id, live.expiry)
 
     @staticmethod
     def _stop_expiry(live: LiveThread) -> None:

@@ -16,7 +16,7 @@ from threadtree.server.ids import now_us
 from threadtree.server.store import items, landmarks, threads
 from threadtree.server.store.segments import Position
 from threadtree.server.store.threads import ThreadRow
-from threadtree.server.threads import opening, places
+from threadtree.server.threads import leases, opening, places
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import Core
@@ -63,6 +63,8 @@ class _Replay:
             batch = await anyio.to_thread.run_sync(self._next_batch)
             async with core.disk.write() as tx:
                 row = await threads.get(tx, transcript.thread_id)
+                if row and leases.is_held(row):
+                    raise leases.busy(row)
                 writer = await Writer.resume(tx, row) if row else await self._begin(Writer(tx, self._new_row()))
                 writer.name_turn = lambda first_item_id: self._derived(f"turn {first_item_id}")
                 await self._replay(writer, batch)

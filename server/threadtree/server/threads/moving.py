@@ -14,11 +14,12 @@ from threadtree.protocol.calls.tree import (
 )
 from threadtree.protocol.items import BranchSummaryItem
 from threadtree.protocol.notifications import MoveReason
+from threadtree.server.context.material import Material
 from threadtree.server.context.planning import branch_summary_tokens
 from threadtree.server.context.prompt import Step
 from threadtree.server.context.view import branch_steps
 from threadtree.server.errors import Refusal, invalid
-from threadtree.server.store import items, segments
+from threadtree.server.store import items, marks, segments
 from threadtree.server.store.segments import Path, Position
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
@@ -26,7 +27,7 @@ from threadtree.server.threads import history, hooks, places, summaries
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import check_unmoved
-from threadtree.server.threads.summaries import Material, Summary
+from threadtree.server.threads.summaries import Summary
 from threadtree.server.threads.writer import Writer
 
 
@@ -45,7 +46,7 @@ async def navigate(caller: Caller, params: ThreadNavigateParams) -> ThreadNaviga
             asked = await _hook_params(tx, row, path, target, "navigate", bool(steps), params.instructions)
         offered = summaries.offered(await hooks.ask(caller, methods.HOOK_BEFORE_NAVIGATE, asked))
         if steps:
-            summary = offered or await _summarise(caller, row, steps)
+            summary = offered or await _summarise(caller, row, steps, params.instructions)
 
     async def work(writer: Writer) -> ThreadNavigateResponse:
         from_id = writer.thread.leaf_id
@@ -116,7 +117,7 @@ async def branch_summary(caller: Caller, params: ThreadBranchSummaryParams) -> T
     if not summary:
         async with core.reading(source.id) as (tx, _):
             steps = await _steps_after(tx, other, shared)
-        summary = await _summarise(caller, row, steps)
+        summary = await _summarise(caller, row, steps, params.instructions)
 
     async def work(writer: Writer) -> ThreadBranchSummaryResponse:
         if params.summary is None:
@@ -179,12 +180,13 @@ async def _steps_after(tx: Tx, path: Path, depth: int) -> list[Step]:
     return branch_steps(await items.between(tx, path, depth + 1, path.depth, items.Form.PAGED))
 
 
-async def _summarise(caller: Caller, thread: ThreadRow, steps: list[Step]) -> Summary:
+async def _summarise(caller: Caller, thread: ThreadRow, steps: list[Step], instructions: str | None) -> Summary:
     core = caller.core
     async with core.reading(thread.id) as (tx, _):
-        policy, window = core.limits_of(await places.settings_at(tx, thread, "policy", "context_window"))
-    tokens = branch_summary_tokens(policy, window)
-    return await summaries.summarise(Material(steps, None, tokens, await core.counters.best()))
+        settings = await places.settings_at(tx, thread, *marks.SETTINGS)
+    tokens = branch_summary_tokens(*core.limits_of(settings))
+    material = Material("branch", steps, None, tokens, await core.counters.best(), instructions)
+    return await summaries.summarise(caller, thread.id, settings, material)
 
 
 def _item(summary: Summary, from_id: str | None) -> BranchSummaryItem:

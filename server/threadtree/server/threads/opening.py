@@ -17,8 +17,12 @@ from threadtree.protocol.calls.threads import (
     ThreadStartParams,
     ThreadStartResponse,
 )
-from threadtree.protocol.notifications import StartReason, ThreadStartedNotification
-from threadtree.protocol.threads import SandboxMode, SandboxPolicy, ThreadStatus
+from threadtree.protocol.notifications import (
+    StartReason,
+    ThreadStartedNotification,
+    ThreadTokenUsageUpdatedNotification,
+)
+from threadtree.protocol.threads import SANDBOX_MODES, SandboxMode, SandboxPolicy
 from threadtree.server.errors import Refusal, invalid
 from threadtree.server.ids import new_id, new_tree_id, now_us
 from threadtree.server.store import graft, items, segments, turns
@@ -26,20 +30,15 @@ from threadtree.server.store.database import Database
 from threadtree.server.store.segments import Position
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
-from threadtree.server.threads import history, hooks, overrides, places, replay
+from threadtree.server.threads import history, hooks, leases, overrides, places, replay
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.core import Core, check_unmoved, check_writable, load
-from threadtree.server.threads.describe import thread_of
 from threadtree.server.threads.events import Did, notice
 from threadtree.server.threads.receipts import Receipts
 from threadtree.server.threads.writer import Writer
 
 Opened = TypeVar("Opened", bound=OpenedThread)
-_SANDBOXES: dict[SandboxMode, Any] = {
-    "read-only": "readOnly",
-    "workspace-write": "workspaceWrite",
-    "danger-full-access": "dangerFullAccess",
-}
+_SANDBOXES: dict[SandboxMode, Any] = {mode: name for name, mode in reversed(SANDBOX_MODES.items())}
 
 
 async def start(caller: Caller, params: ThreadStartParams) -> ThreadStartResponse:
@@ -54,7 +53,7 @@ async def start(caller: Caller, params: ThreadStartParams) -> ThreadStartRespons
             writer = Writer(tx, row)
             await overrides.apply(core, writer, params)
             await _bring_into_being(core, store, writer, "new")
-            result = ThreadStartResponse(**_opened(row, store))
+            result = ThreadStartResponse(**_opened(core, row, store))
             await receipts.keep(tx, row, result)
     core.hub.subscribe_once(caller.peer, result.thread.id, result.thread.revision)
     return result
@@ -64,17 +63,20 @@ async def resume(caller: Caller, params: ThreadResumeParams) -> ThreadResumeResp
     core = caller.core
 
     def response(row: ThreadRow) -> ThreadResumeResponse:
-        return ThreadResumeResponse(**_opened(row, core.store_of(row.id)), **history.cursors_at(row))
+        return ThreadResumeResponse(**_opened(core, row, core.store_of(row.id)), **history.cursors_at(row))
 
     async def work(writer: Writer) -> ThreadResumeResponse:
-        await overrides.apply(core, writer, params)
-        await core.finish(writer)
+        if writer.thread.lease_owner:
+            caller.warnings.append("a turn is running, so the overrides were not applied")
+        else:
+            await overrides.apply(core, writer, params)
+            await core.finish(writer)
         return response(writer.thread)
 
     if changes := overrides.has_any(params):
-        await core.commit(params, ThreadResumeResponse, work)
+        await core.commit(params, ThreadResumeResponse, work, while_running=True)
     async with core.reading(params.thread_id) as (tx, row):
-        check_writable(row, None if changes else params.expected_revision)
+        check_writable(row, None if changes else params.expected_revision, while_running=True)
         result, told = response(row), row.revision
         if params.after_revision is None:
             result = await _with_turns(tx, row, result, params)
@@ -88,6 +90,9 @@ async def resume(caller: Caller, params: ThreadResumeParams) -> ThreadResumeResp
     # Nothing waits from here on, so no delta can fall between the texts so far and the subscription.
     caller.reply_next()
     core.hub.subscribe(caller.peer, row.id, told, row.revision)
+    if row.usage:
+        usage = ThreadTokenUsageUpdatedNotification.model_validate_json(row.usage)
+        caller.peer.notify(notice(methods.THREAD_TOKEN_USAGE_UPDATED, usage))
     return result.model_copy(update={"open_texts": [stream.so_far() for stream in core.hub.loaded[row.id].streams]})
 
 
@@ -115,7 +120,7 @@ async def fork(caller: Caller, params: ThreadForkParams) -> ThreadForkResponse:
             writer.thread.forked_at_item_id = writer.thread.leaf_id
             await overrides.apply(core, writer, params)
             await _bring_into_being(core, store, writer, "fork")
-            result = ThreadForkResponse(**_opened(writer.thread, store), **history.cursors_at(writer.thread))
+            result = ThreadForkResponse(**_opened(core, writer.thread, store), **history.cursors_at(writer.thread))
             await receipts.keep(tx, writer.thread, result)
     core.hub.subscribe_once(caller.peer, result.thread.id, result.thread.revision)
     if params.exclude_turns:
@@ -127,7 +132,7 @@ async def fork(caller: Caller, params: ThreadForkParams) -> ThreadForkResponse:
 
 
 def announce(core: Core, row: ThreadRow, store: Database, reason: StartReason) -> None:
-    thread = thread_of(row, store.path, ThreadStatus(type="notLoaded" if reason == "import" else "idle"))
+    thread = core.describe(row, store=store, opened=reason != "import")
     core.hub.broadcast(notice(methods.THREAD_STARTED, ThreadStartedNotification(thread=thread, reason=reason)))
 
 
@@ -156,13 +161,15 @@ async def _ask_hooks(caller: Caller, params: ThreadForkParams, store: Database) 
 
 async def _fork_point(tx: Tx, params: ThreadForkParams) -> tuple[ThreadRow, Position]:
     source = await load(tx, params.thread_id)
-    check_writable(source, params.expected_revision, even_if_archived=True)
+    check_writable(source, params.expected_revision, even_if_archived=True, while_running=True)
     point = source.leaf
     if params.item_id:
         point = await places.position_of(tx, source, params.item_id)
     elif turn_id := params.last_turn_id or params.before_turn_id:
         path = await segments.path_to(tx, source.tree_id, source.leaf)
         turn = await places.turn_on(tx, source, path, turn_id)
+        if params.last_turn_id and turn.id == source.open_turn_id and leases.is_held(source):
+            raise Refusal("busy", f"lastTurnId '{turn.id}' identifies an in-progress turn", thread_id=source.id)
         point = path.at(await turns.last_depth_on(tx, path, turn) if params.last_turn_id else turn.depth - 1)
     return source, await places.settled_at(tx, source.tree_id, point)
 
@@ -182,12 +189,12 @@ def _child_of(source: ThreadRow, child_id: str) -> ThreadRow:
     )
 
 
-def _opened(row: ThreadRow, store: Database) -> dict[str, Any]:
+def _opened(core: Core, row: ThreadRow, store: Database) -> dict[str, Any]:
     """The fields of `OpenedThread`."""
-    thread = thread_of(row, store.path, ThreadStatus(type="idle"))
+    thread = core.describe(row, store=store, opened=True)
     return {
         "thread": thread,
-        "model": row.model or "none",
+        "model": thread.model or "none",
         "model_provider": thread.model_provider,
         "reasoning_effort": row.effort,
         "cwd": row.cwd,

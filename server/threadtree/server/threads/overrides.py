@@ -8,6 +8,7 @@ from threadtree.protocol.policy import Policy, PolicyChoice
 from threadtree.server.context import presets
 from threadtree.server.context.content import qualified
 from threadtree.server.errors import invalid
+from threadtree.server.providers.endpoints import IMPORTED
 from threadtree.server.threads import places
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import Core
@@ -34,13 +35,14 @@ async def apply(core: Core, writer: Writer, overrides: ThreadOverrides) -> None:
         if value and value != getattr(thread, name):
             setattr(thread, name, value)
             writer.record(Did.CONFIGURE)
+    was_imported = (thread.model_provider or "").startswith(IMPORTED)
     choice = overrides.policy if thread.leaf_id or overrides.policy is not None else Policy()
     await Conversation(writer).configure(
         instructions=overrides.base_instructions,
         developer_instructions=overrides.developer_instructions,
         tools=None if overrides.dynamic_tools is None else _flat(overrides.dynamic_tools),
         model=overrides.model,
-        model_provider=overrides.model_provider,
+        model_provider=overrides.model_provider or ("none" if overrides.model and was_imported else None),
         policy=None if choice is None else await resolve_policy(core, writer, choice),
         context_window=overrides.context_window,
     )

@@ -17,7 +17,7 @@ class Receipts(Generic[R]):
     """The receipt of one request, if it has a key. A key belongs to the thread that the request names."""
 
     def __init__(self, params: KeyedParams, result_type: type[R]) -> None:
-        self._params, self._result_type, self._key = params, result_type, params.request_key
+        self._params, self._result_type, self._key = params, result_type, params.retry_key
         self._scope = params.thread_id if isinstance(params, ThreadParams) else ""
 
     async def recall(self, tx: Tx) -> R | None:

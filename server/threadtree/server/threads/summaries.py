@@ -1,24 +1,16 @@
-"""Where a summary comes from: the request if it has one, else a hook, else the model-free digest."""
+"""Where a summary comes from: the request, a hook, the thread's model, or else the model-free digest."""
 
 from dataclasses import dataclass
 
 import anyio
 
-from threadtree.protocol.items import Summarizer
+from threadtree.protocol.items import SettingsItem, Summarizer
 from threadtree.server.context.digest import digest
-from threadtree.server.context.prompt import Step
+from threadtree.server.context.material import Material
 from threadtree.server.errors import invalid
-from threadtree.server.tokens import Counter
-
-
-@dataclass(frozen=True, slots=True)
-class Material:
-    """What is to be summarised, and in how many tokens."""
-
-    steps: list[Step]
-    previous: str | None
-    tokens: int
-    counter: Counter
+from threadtree.server.providers import endpoints
+from threadtree.server.threads.caller import Caller
+from threadtree.server.threads.model_summary import ModelSummariser, Unusable
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +30,15 @@ def offered(text: str | None) -> Summary | None:
     return Summary(text, "client") if text and text.strip() else None
 
 
-async def summarise(material: Material) -> Summary:
+async def summarise(caller: Caller, thread_id: str, settings: SettingsItem, material: Material) -> Summary:
+    core = caller.core
+    if endpoint := endpoints.find(core.config, settings.model, settings.model_provider):
+        caller.step_aside()
+        try:
+            return Summary(
+                await ModelSummariser(core, endpoint, core.limits_of(settings)[1], material).write(), "model"
+            )
+        except Unusable as fault:
+            caller.warn(thread_id, f"the model wrote no usable summary, so a digest was made instead: {fault}")
     text = await anyio.to_thread.run_sync(digest, material.steps, material.previous, material.tokens, material.counter)
     return Summary(text, "digest")

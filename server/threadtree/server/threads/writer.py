@@ -65,11 +65,14 @@ class Writer:
         self._last_at_ms = 0
 
     @classmethod
-    async def resume(cls, tx: Tx, thread: ThreadRow) -> "Writer":
+    async def resume(cls, tx: Tx, thread: ThreadRow, step: list[Entry] | None = None) -> "Writer":
+        """`step` saves reading the unsettled step, for a caller who wrote the last revision."""
         writer = cls(tx, thread)
         if thread.open_turn_id:
             writer.turn = (await turns.by_ids(tx, thread.tree_id, [thread.open_turn_id]))[thread.open_turn_id]
-        if (first := thread.open_depth) is not None:
+        if step is not None:
+            writer.step = step
+        elif (first := thread.open_depth) is not None:
             span = segments.Span(thread.leaf_segment, first, thread.leaf_depth)
             entries = await items.between(tx, Path(thread.tree_id, [span]), first, span.last, items.Form.WHOLE)
             writer.step = [entry for entry in entries if entry.step_depth == first]
@@ -172,6 +175,8 @@ class Writer:
 
     async def finish(self) -> Iterator[Notice] | None:
         """Writes what is left, and gives the commit's notices. None if nothing changed."""
+        if not self._events and self.thread.open_depth is not None and not self.step:
+            self.record(Did.CONFIGURE)
         if not self._events:
             return None
         await self.flush()

@@ -15,6 +15,7 @@ __all__ = [
     "InvalidRequestError",
     "ItemNotFoundError",
     "MethodNotFoundError",
+    "NoModelError",
     "ParseError",
     "RequestError",
     "StoreCorruptError",
@@ -102,6 +103,10 @@ class CancelledError(RequestError):
     """A hook cancelled the call. Nothing was written."""
 
 
+class NoModelError(RequestError):
+    """The call needs a model, and none is configured. The message says what to set."""
+
+
 class StoreReadOnlyError(RequestError):
     """The database cannot be written. Reads and ephemeral threads still work."""
 
@@ -133,6 +138,7 @@ _BY_KIND: dict[str, type[RequestError]] = {
     "archived": ArchivedError,
     "importFailed": ImportFailedError,
     "cancelled": CancelledError,
+    "noModel": NoModelError,
     "storeReadOnly": StoreReadOnlyError,
     "storeCorrupt": StoreCorruptError,
     "storeTooNew": StoreTooNewError,

@@ -15,6 +15,12 @@ SERVER_REQUESTS: dict[str, tuple[str, type[BaseModel]]] = {
     "hook/beforeFork": ("hook_before_fork", types.HookBeforeForkParams),
     "hook/beforeNavigate": ("hook_before_navigate", types.HookBeforeNavigateParams),
     "hook/beforeCompact": ("hook_before_compact", types.HookBeforeCompactParams),
+    "item/commandExecution/requestApproval": (
+        "item_command_execution_request_approval",
+        types.CommandExecutionRequestApprovalParams,
+    ),
+    "item/fileChange/requestApproval": ("item_file_change_request_approval", types.FileChangeRequestApprovalParams),
+    "item/tool/call": ("item_tool_call", types.DynamicToolCallParams),
 }
 """By method: the name of its slot, and the type of its params."""
 
@@ -33,6 +39,19 @@ class Handlers(Generic[C]):
         Callable[[C, types.HookBeforeCompactParams], Awaitable[types.HookBeforeCompactResponse | None]] | None
     ) = None
     """May cancel a compaction, or supply its summary."""
+    item_command_execution_request_approval: (
+        Callable[
+            [C, types.CommandExecutionRequestApprovalParams], Awaitable[types.CommandExecutionRequestApprovalResponse]
+        ]
+        | None
+    ) = None
+    """Asks whether a command may run. Every subscriber is asked, again on resume; the first answer counts."""
+    item_file_change_request_approval: (
+        Callable[[C, types.FileChangeRequestApprovalParams], Awaitable[types.FileChangeRequestApprovalResponse]] | None
+    ) = None
+    """Asks whether a file may be changed, in the same way."""
+    item_tool_call: Callable[[C, types.DynamicToolCallParams], Awaitable[types.DynamicToolCallResponse]] | None = None
+    """Has one subscriber, by preference the turn's starter, run one of `dynamicTools`. It is never asked twice."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,3 +66,13 @@ class BlockingHandlers(Generic[C]):
         None
     )
     """May cancel a compaction, or supply its summary."""
+    item_command_execution_request_approval: (
+        Callable[[C, types.CommandExecutionRequestApprovalParams], types.CommandExecutionRequestApprovalResponse] | None
+    ) = None
+    """Asks whether a command may run. Every subscriber is asked, again on resume; the first answer counts."""
+    item_file_change_request_approval: (
+        Callable[[C, types.FileChangeRequestApprovalParams], types.FileChangeRequestApprovalResponse] | None
+    ) = None
+    """Asks whether a file may be changed, in the same way."""
+    item_tool_call: Callable[[C, types.DynamicToolCallParams], types.DynamicToolCallResponse] | None = None
+    """Has one subscriber, by preference the turn's starter, run one of `dynamicTools`. It is never asked twice."""

@@ -26,6 +26,13 @@ NOTIFICATION_TYPES: dict[str, type[BaseModel]] = {
     "item/completed": types.ItemCompletedNotification,
     "item/label/updated": types.ItemLabelUpdatedNotification,
     "item/agentMessage/delta": types.AgentMessageDeltaNotification,
+    "item/reasoning/summaryPartAdded": types.ReasoningSummaryPartAddedNotification,
+    "item/reasoning/summaryTextDelta": types.ReasoningSummaryTextDeltaNotification,
+    "item/reasoning/textDelta": types.ReasoningTextDeltaNotification,
+    "item/commandExecution/outputDelta": types.CommandExecutionOutputDeltaNotification,
+    "thread/tokenUsage/updated": types.ThreadTokenUsageUpdatedNotification,
+    "serverRequest/resolved": types.ServerRequestResolvedNotification,
+    "error": types.ErrorNotification,
     "warning": types.WarningNotification,
 }
 
@@ -999,6 +1006,150 @@ class Methods(ABC):
         )
         return types.ThreadPolicySetResponse.model_validate(await self.request("thread/policy/set", params))
 
+    async def turn_start(
+        self,
+        *,
+        thread_id: str,
+        input: Sequence[types.UserInput],
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        client_user_message_id: str | None = None,
+        model: str | None = None,
+        effort: str | None = None,
+        summary: Literal["auto", "concise", "detailed", "none"] | None = None,
+        cwd: str | None = None,
+        approval_policy: types.AskForApproval | None = None,
+        sandbox_policy: types.SandboxPolicy | None = None,
+        output_schema: dict[str, Any] | None = None,
+    ) -> types.TurnStartResponse:
+        """Stores the input and runs the model and its tools. During a turn, it steers.
+
+        Args:
+            thread_id: The thread to act on.
+            input: What the user sent. It is stored before the reply.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            client_user_message_id: Your id for this message. It also serves as a `requestKey`.
+            model: The model, from this turn on.
+            effort: How hard the model should reason, from this turn on: `low`, `medium`, `high` ...
+            summary: What summary of its reasoning to ask of a Responses model.
+            cwd: The working folder, from this turn on.
+            approval_policy: When tools ask before they act, from this turn on.
+            sandbox_policy: What tools may touch without asking, from this turn on.
+            output_schema: A JSON Schema that this turn's final message must follow.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "input": input,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "clientUserMessageId": client_user_message_id,
+                "model": model,
+                "effort": effort,
+                "summary": summary,
+                "cwd": cwd,
+                "approvalPolicy": approval_policy,
+                "sandboxPolicy": sandbox_policy,
+                "outputSchema": output_schema,
+            }
+        )
+        return types.TurnStartResponse.model_validate(await self.request("turn/start", params))
+
+    async def turn_steer(
+        self,
+        *,
+        thread_id: str,
+        input: Sequence[types.UserInput],
+        expected_turn_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        client_user_message_id: str | None = None,
+    ) -> types.TurnSteerResponse:
+        """Adds input to the running turn, and cuts off the reply being streamed.
+
+        Args:
+            thread_id: The thread to act on.
+            input: What the user sent. It is stored before the reply.
+            expected_turn_id: The running turn.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            client_user_message_id: Your id for this message. It also serves as a `requestKey`.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "input": input,
+                "expectedTurnId": expected_turn_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "clientUserMessageId": client_user_message_id,
+            }
+        )
+        return types.TurnSteerResponse.model_validate(await self.request("turn/steer", params))
+
+    async def turn_interrupt(self, *, thread_id: str, turn_id: str) -> types.TurnInterruptResponse:
+        """Stops the running turn, and answers once it has ended. Partial text is kept.
+
+        Args:
+            thread_id: The thread to act on.
+            turn_id: The running turn.
+        """
+        params = _given({"threadId": thread_id, "turnId": turn_id})
+        return types.TurnInterruptResponse.model_validate(await self.request("turn/interrupt", params))
+
+    async def thread_compact_start(
+        self,
+        *,
+        thread_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        instructions: str | None = None,
+    ) -> types.ThreadCompactStartResponse:
+        """Compacts in a turn of its own, and answers at once.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            instructions: What the summary should pay attention to.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "instructions": instructions,
+            }
+        )
+        return types.ThreadCompactStartResponse.model_validate(await self.request("thread/compact/start", params))
+
+    async def thread_tools_list(self, *, thread_id: str, format: types.ApiFormat) -> types.ThreadToolsListResponse:
+        """Declares the built-in tools, for a client with its own loop.
+
+        Args:
+            thread_id: The thread to act on.
+            format: The API to declare the tools for.
+        """
+        params = _given({"threadId": thread_id, "format": format})
+        return types.ThreadToolsListResponse.model_validate(await self.request("thread/tools/list", params))
+
+    async def thread_tools_call(
+        self, *, thread_id: str, tool: str, arguments: types.JsonValue = None
+    ) -> types.ThreadToolsCallResponse:
+        """Runs a built-in tool under the thread's permissions. The caller is asked for any approval.
+
+        Args:
+            thread_id: The thread to act on.
+            tool: A built-in tool's name.
+            arguments: Its arguments: an object, or the JSON text that the model wrote.
+        """
+        params = _given({"threadId": thread_id, "tool": tool, "arguments": arguments})
+        return types.ThreadToolsCallResponse.model_validate(await self.request("thread/tools/call", params))
+
 
 class BlockingMethods(ABC):
     @abstractmethod
@@ -1955,3 +2106,147 @@ class BlockingMethods(ABC):
             }
         )
         return types.ThreadPolicySetResponse.model_validate(self.request("thread/policy/set", params))
+
+    def turn_start(
+        self,
+        *,
+        thread_id: str,
+        input: Sequence[types.UserInput],
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        client_user_message_id: str | None = None,
+        model: str | None = None,
+        effort: str | None = None,
+        summary: Literal["auto", "concise", "detailed", "none"] | None = None,
+        cwd: str | None = None,
+        approval_policy: types.AskForApproval | None = None,
+        sandbox_policy: types.SandboxPolicy | None = None,
+        output_schema: dict[str, Any] | None = None,
+    ) -> types.TurnStartResponse:
+        """Stores the input and runs the model and its tools. During a turn, it steers.
+
+        Args:
+            thread_id: The thread to act on.
+            input: What the user sent. It is stored before the reply.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            client_user_message_id: Your id for this message. It also serves as a `requestKey`.
+            model: The model, from this turn on.
+            effort: How hard the model should reason, from this turn on: `low`, `medium`, `high` ...
+            summary: What summary of its reasoning to ask of a Responses model.
+            cwd: The working folder, from this turn on.
+            approval_policy: When tools ask before they act, from this turn on.
+            sandbox_policy: What tools may touch without asking, from this turn on.
+            output_schema: A JSON Schema that this turn's final message must follow.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "input": input,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "clientUserMessageId": client_user_message_id,
+                "model": model,
+                "effort": effort,
+                "summary": summary,
+                "cwd": cwd,
+                "approvalPolicy": approval_policy,
+                "sandboxPolicy": sandbox_policy,
+                "outputSchema": output_schema,
+            }
+        )
+        return types.TurnStartResponse.model_validate(self.request("turn/start", params))
+
+    def turn_steer(
+        self,
+        *,
+        thread_id: str,
+        input: Sequence[types.UserInput],
+        expected_turn_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        client_user_message_id: str | None = None,
+    ) -> types.TurnSteerResponse:
+        """Adds input to the running turn, and cuts off the reply being streamed.
+
+        Args:
+            thread_id: The thread to act on.
+            input: What the user sent. It is stored before the reply.
+            expected_turn_id: The running turn.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            client_user_message_id: Your id for this message. It also serves as a `requestKey`.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "input": input,
+                "expectedTurnId": expected_turn_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "clientUserMessageId": client_user_message_id,
+            }
+        )
+        return types.TurnSteerResponse.model_validate(self.request("turn/steer", params))
+
+    def turn_interrupt(self, *, thread_id: str, turn_id: str) -> types.TurnInterruptResponse:
+        """Stops the running turn, and answers once it has ended. Partial text is kept.
+
+        Args:
+            thread_id: The thread to act on.
+            turn_id: The running turn.
+        """
+        params = _given({"threadId": thread_id, "turnId": turn_id})
+        return types.TurnInterruptResponse.model_validate(self.request("turn/interrupt", params))
+
+    def thread_compact_start(
+        self,
+        *,
+        thread_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        instructions: str | None = None,
+    ) -> types.ThreadCompactStartResponse:
+        """Compacts in a turn of its own, and answers at once.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            instructions: What the summary should pay attention to.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "instructions": instructions,
+            }
+        )
+        return types.ThreadCompactStartResponse.model_validate(self.request("thread/compact/start", params))
+
+    def thread_tools_list(self, *, thread_id: str, format: types.ApiFormat) -> types.ThreadToolsListResponse:
+        """Declares the built-in tools, for a client with its own loop.
+
+        Args:
+            thread_id: The thread to act on.
+            format: The API to declare the tools for.
+        """
+        params = _given({"threadId": thread_id, "format": format})
+        return types.ThreadToolsListResponse.model_validate(self.request("thread/tools/list", params))
+
+    def thread_tools_call(
+        self, *, thread_id: str, tool: str, arguments: types.JsonValue = None
+    ) -> types.ThreadToolsCallResponse:
+        """Runs a built-in tool under the thread's permissions. The caller is asked for any approval.
+
+        Args:
+            thread_id: The thread to act on.
+            tool: A built-in tool's name.
+            arguments: Its arguments: an object, or the JSON text that the model wrote.
+        """
+        params = _given({"threadId": thread_id, "tool": tool, "arguments": arguments})
+        return types.ThreadToolsCallResponse.model_validate(self.request("thread/tools/call", params))

@@ -35,6 +35,9 @@ class AgentMessageDeltaNotification(BaseModel):
 ApiFormat = TypeAliasType("ApiFormat", Literal["openai-chat", "openai-responses", "anthropic"])
 
 
+ApprovalDecision = TypeAliasType("ApprovalDecision", Literal["accept", "acceptForSession", "decline", "cancel"] | str)
+
+
 AskForApproval = TypeAliasType("AskForApproval", Literal["untrusted", "on-request", "never"] | str)
 
 
@@ -58,6 +61,78 @@ class ClientInfo(BaseModel):
     """
 
 
+class CommandExecutionOutputDeltaNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    turn_id: Annotated[str, Field(alias="turnId")]
+    """
+    The item's turn.
+    """
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The open item.
+    """
+    delta: str
+    """
+    More of its text. For a slow client, several deltas are joined into one.
+    """
+    offset: int
+    """
+    How many code points of the text came before this delta.
+    """
+
+
+class CommandExecutionRequestApprovalParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    turn_id: Annotated[str, Field(alias="turnId")]
+    """
+    The running turn. Empty for `thread/tools/call`.
+    """
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The call's item. For `thread/tools/call`, an id that no item has.
+    """
+    started_at_ms: Annotated[int, Field(alias="startedAtMs")]
+    """
+    When it was first asked, in Unix milliseconds.
+    """
+    reason: str | None
+    """
+    Why it needs approval.
+    """
+    command: str
+    """
+    The command, or the read that leaves the working folder.
+    """
+    cwd: str
+    """
+    The folder that it would run in.
+    """
+    command_actions: Annotated[list[dict[str, Any]], Field(alias="commandActions")]
+    """
+    What it does, for display.
+    """
+    available_decisions: Annotated[list[ApprovalDecision], Field(alias="availableDecisions")]
+    """
+    The answers to offer.
+    """
+
+
+class CommandExecutionRequestApprovalResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    decision: ApprovalDecision
+    """
+    `acceptForSession` also approves the same action for as long as the thread stays loaded. `decline` tells the model and goes on; `cancel` also interrupts the turn.
+    """
+
+
 EditAction = TypeAliasType("EditAction", Literal["pin", "unpin", "exclude", "include", "trim"] | str)
 
 
@@ -77,6 +152,7 @@ ErrorKind = TypeAliasType(
         "tooLarge",
         "archived",
         "cancelled",
+        "noModel",
         "importFailed",
         "storeReadOnly",
         "storeCorrupt",
@@ -100,6 +176,14 @@ class FileChangeKind(BaseModel):
     move_path: str | None = None
     """
     Its new path, if an update also moved it.
+    """
+
+
+class FileChangeRequestApprovalResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    decision: ApprovalDecision
+    """
+    `acceptForSession` also approves the same action for as long as the thread stays loaded. `decline` tells the model and goes on; `cancel` also interrupts the turn.
     """
 
 
@@ -890,6 +974,14 @@ class Policy(BaseModel):
     """
     The preset that supplies the fields left out. The server's default if absent.
     """
+    read_max_lines: Annotated[int | None, Field(alias="readMaxLines", ge=1, le=9007199254740991)] = None
+    """
+    The most lines that one `read` returns.
+    """
+    read_max_bytes: Annotated[int | None, Field(alias="readMaxBytes", ge=1, le=9007199254740991)] = None
+    """
+    The most bytes that one `read` returns.
+    """
     auto_compact: Annotated[bool | None, Field(alias="autoCompact")] = None
     """
     Whether `prepare` makes the context fit. If not, it never compacts or refuses.
@@ -927,6 +1019,82 @@ class Policy(BaseModel):
 PolicyChoice = TypeAliasType("PolicyChoice", str | Policy)
 
 
+class ReasoningSummaryPartAddedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    turn_id: Annotated[str, Field(alias="turnId")]
+    """
+    The item's turn.
+    """
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The open reasoning item.
+    """
+    summary_index: Annotated[int, Field(alias="summaryIndex")]
+    """
+    The summary text that begins.
+    """
+
+
+class ReasoningSummaryTextDeltaNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    turn_id: Annotated[str, Field(alias="turnId")]
+    """
+    The item's turn.
+    """
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The open item.
+    """
+    delta: str
+    """
+    More of its text. For a slow client, several deltas are joined into one.
+    """
+    offset: int
+    """
+    How many code points of the text came before this delta.
+    """
+    summary_index: Annotated[int, Field(alias="summaryIndex")]
+    """
+    Which of the item's `summary` texts it continues.
+    """
+
+
+class ReasoningTextDeltaNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    turn_id: Annotated[str, Field(alias="turnId")]
+    """
+    The item's turn.
+    """
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The open item.
+    """
+    delta: str
+    """
+    More of its text. For a slow client, several deltas are joined into one.
+    """
+    offset: int
+    """
+    How many code points of the text came before this delta.
+    """
+    content_index: Annotated[int, Field(alias="contentIndex")]
+    """
+    Which of the item's `content` texts it continues.
+    """
+
+
 SandboxMode = TypeAliasType("SandboxMode", Literal["read-only", "workspace-write", "danger-full-access"])
 
 
@@ -939,6 +1107,18 @@ class SandboxPolicy(BaseModel):
     type: Literal["readOnly", "workspaceWrite", "dangerFullAccess", "externalSandbox"] | str
     """
     `externalSandbox` means that the server confines nothing itself.
+    """
+
+
+class ServerRequestResolvedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    request_id: Annotated[int, Field(alias="requestId")]
+    """
+    The approval request that needs no answer any more.
     """
 
 
@@ -1103,6 +1283,38 @@ class ThreadCompactParams(BaseModel):
     first_kept_item_id: Annotated[str | None, Field(alias="firstKeptItemId", max_length=256, min_length=1)] = None
     """
     Keep this item's step and all after it. By default the policy cuts.
+    """
+
+
+class ThreadCompactStartParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    instructions: str | None = None
+    """
+    What the summary should pay attention to.
+    """
+
+
+class ThreadCompactStartResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    turn_id: Annotated[str, Field(alias="turnId")]
+    """
+    The turn in which the compaction runs.
     """
 
 
@@ -1803,6 +2015,54 @@ class ThreadStatusChangedNotification(BaseModel):
     """
 
 
+class ThreadToolsCallParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    tool: str
+    """
+    A built-in tool's name.
+    """
+    arguments: JsonValue | None = None
+    """
+    Its arguments: an object, or the JSON text that the model wrote.
+    """
+
+
+class ThreadToolsCallResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    success: bool
+    """
+    False if it failed or was declined.
+    """
+    text: str
+    """
+    What to tell the model. Nothing is appended for you.
+    """
+
+
+class ThreadToolsListParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    format: ApiFormat
+    """
+    The API to declare the tools for.
+    """
+
+
+class ThreadToolsListResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    tools: list[dict[str, Any]]
+    """
+    The built-in tools, ready for that API's `tools` field.
+    """
+
+
 class ThreadTreeChangedNotification(BaseModel):
     model_config = ConfigDict(populate_by_name=True)
     thread_id: Annotated[str, Field(alias="threadId")]
@@ -1963,10 +2223,38 @@ class TurnError(BaseModel):
     """
 
 
+class TurnInterruptParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    turn_id: Annotated[str, Field(alias="turnId", max_length=256, min_length=1)]
+    """
+    The running turn.
+    """
+
+
+class TurnInterruptResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+
+
 TurnItemsView = TypeAliasType("TurnItemsView", Literal["notLoaded", "summary", "full"] | str)
 
 
 TurnStatus = TypeAliasType("TurnStatus", Literal["inProgress", "completed", "interrupted", "failed"] | str)
+
+
+class TurnSteerResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    turn_id: Annotated[str, Field(alias="turnId")]
+    """
+    The turn that got the input.
+    """
 
 
 class WarningNotification(BaseModel):
@@ -2377,7 +2665,7 @@ class ContextEditItem(BaseModel):
     """
     reason: str | None = None
     """
-    Why the policy made this edit. Absent on a client's own.
+    Why the server made this edit. Absent on a client's own.
     """
 
 
@@ -2439,6 +2727,46 @@ DynamicToolCallOutputContentItem = TypeAliasType(
 )
 
 
+class DynamicToolCallParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    turn_id: Annotated[str, Field(alias="turnId")]
+    """
+    The running turn.
+    """
+    call_id: Annotated[str, Field(alias="callId")]
+    """
+    The id of the call's item.
+    """
+    tool: str
+    """
+    One of the thread's `dynamicTools`.
+    """
+    namespace: str | None
+    """
+    Its group.
+    """
+    arguments: JsonValue
+    """
+    The arguments, a JSON object.
+    """
+
+
+class DynamicToolCallResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    success: bool
+    """
+    Whether the tool succeeded.
+    """
+    content_items: Annotated[list[DynamicToolCallOutputContentItem], Field(alias="contentItems")]
+    """
+    What to tell the model.
+    """
+
+
 class ErrorData(BaseModel):
     """
     The `data` of every error.
@@ -2464,6 +2792,26 @@ class ErrorData(BaseModel):
     limit: int | None = None
     """
     The limit that was passed, on `tooLarge`.
+    """
+
+
+class ErrorNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    turn_id: Annotated[str, Field(alias="turnId")]
+    """
+    The turn.
+    """
+    error: TurnError
+    """
+    What went wrong.
+    """
+    will_retry: Annotated[bool, Field(alias="willRetry")]
+    """
+    Whether the server tries again. If not, the turn now fails.
     """
 
 
@@ -2533,6 +2881,34 @@ class FileChangeItem(BaseModel):
     output: str | None = None
     """
     What the model was told of the outcome.
+    """
+
+
+class FileChangeRequestApprovalParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    turn_id: Annotated[str, Field(alias="turnId")]
+    """
+    The running turn. Empty for `thread/tools/call`.
+    """
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The call's item. For `thread/tools/call`, an id that no item has.
+    """
+    started_at_ms: Annotated[int, Field(alias="startedAtMs")]
+    """
+    When it was first asked, in Unix milliseconds.
+    """
+    reason: str | None
+    """
+    Why it needs approval.
+    """
+    changes: list[FileUpdateChange]
+    """
+    The change that it would make.
     """
 
 
@@ -2770,6 +3146,14 @@ class SettingsItem(BaseModel):
     """
     The client's tools.
     """
+    built_in_tools: Annotated[list[ToolSpec] | None, Field(alias="builtInTools")] = None
+    """
+    The server's own tools, set when it runs a turn.
+    """
+    environment: str | None = None
+    """
+    What the server tells the model of where it works, set when it runs a turn.
+    """
     model: str | None = None
     """
     The model that the thread talks to.
@@ -2877,6 +3261,42 @@ class ThreadStateReadResponse(BaseModel):
     item: CustomItem | None
     """
     The newest `custom` item of that kind on the path, or null.
+    """
+
+
+class ThreadTokenUsage(BaseModel):
+    """
+    What the provider has reported for a thread's turns.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    total: TokenUsageBreakdown
+    """
+    The sum over this thread's own replies, not those it inherited.
+    """
+    last: TokenUsageBreakdown
+    """
+    The latest reply.
+    """
+    model_context_window: Annotated[int, Field(alias="modelContextWindow")]
+    """
+    The window.
+    """
+
+
+class ThreadTokenUsageUpdatedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    turn_id: Annotated[str, Field(alias="turnId")]
+    """
+    The turn of the latest reply.
+    """
+    token_usage: Annotated[ThreadTokenUsage, Field(alias="tokenUsage")]
+    """
+    The usage.
     """
 
 
@@ -3265,6 +3685,90 @@ class ThreadStartParams(BaseModel):
     """
 
 
+class TurnStartParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    input: list[UserInput]
+    """
+    What the user sent. It is stored before the reply.
+    """
+    client_user_message_id: Annotated[str | None, Field(alias="clientUserMessageId", max_length=256, min_length=1)] = (
+        None
+    )
+    """
+    Your id for this message. It also serves as a `requestKey`.
+    """
+    model: Annotated[str | None, Field(max_length=1000)] = None
+    """
+    The model, from this turn on.
+    """
+    effort: Annotated[str | None, Field(max_length=1000)] = None
+    """
+    How hard the model should reason, from this turn on: `low`, `medium`, `high` ...
+    """
+    summary: Literal["auto", "concise", "detailed", "none"] | None = None
+    """
+    What summary of its reasoning to ask of a Responses model.
+    """
+    cwd: str | None = None
+    """
+    The working folder, from this turn on.
+    """
+    approval_policy: Annotated[AskForApproval | None, Field(alias="approvalPolicy")] = None
+    """
+    When tools ask before they act, from this turn on.
+    """
+    sandbox_policy: Annotated[SandboxPolicy | None, Field(alias="sandboxPolicy")] = None
+    """
+    What tools may touch without asking, from this turn on.
+    """
+    output_schema: Annotated[dict[str, Any] | None, Field(alias="outputSchema")] = None
+    """
+    A JSON Schema that this turn's final message must follow.
+    """
+
+
+class TurnSteerParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    input: list[UserInput]
+    """
+    What the user sent. It is stored before the reply.
+    """
+    client_user_message_id: Annotated[str | None, Field(alias="clientUserMessageId", max_length=256, min_length=1)] = (
+        None
+    )
+    """
+    Your id for this message. It also serves as a `requestKey`.
+    """
+    expected_turn_id: Annotated[str, Field(alias="expectedTurnId", max_length=256, min_length=1)]
+    """
+    The running turn.
+    """
+
+
 KnownItem = TypeAliasType(
     "KnownItem",
     Annotated[
@@ -3434,6 +3938,18 @@ class TurnCompletedNotification(BaseModel):
     """
 
 
+class TurnStartResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    turn: Turn
+    """
+    The new turn, or the running one if this input steered it.
+    """
+
+
 class TurnStartedNotification(BaseModel):
     model_config = ConfigDict(populate_by_name=True)
     thread_id: Annotated[str, Field(alias="threadId")]
@@ -3578,7 +4094,7 @@ class Thread(BaseModel):
     """
     model: str | None
     """
-    The model in its settings.
+    The model that it talks to.
     """
     model_provider: Annotated[str, Field(alias="modelProvider")]
     """
@@ -3767,6 +4283,10 @@ class ThreadResumeResponse(BaseModel):
     items_backwards_cursor: Annotated[str | None, Field(alias="itemsBackwardsCursor")]
     """
     Pages `thread/items/list` back from the present leaf.
+    """
+    warnings: list[str] | None = None
+    """
+    The fallbacks that ran, such as going on without a hook that hung.
     """
     missed: list[MissedNotification]
     """

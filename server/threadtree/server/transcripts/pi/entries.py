@@ -21,6 +21,7 @@ from threadtree.server.context.content import ABORTED_RESULT
 from threadtree.server.context.entry import Arrival
 from threadtree.server.errors import Refusal, describe
 from threadtree.server.jsontext import Json
+from threadtree.server.providers.endpoints import IMPORTED
 from threadtree.server.providers.shape import Shape
 from threadtree.server.transcripts.jsonl import Record, Warnings
 from threadtree.server.transcripts.pi import messages
@@ -68,7 +69,7 @@ class EntryReader:
         with suppress(Refusal):
             settings = SettingsItem(
                 model=header.text("modelId"),
-                model_provider=header.optional_text("provider"),
+                model_provider=_imported(header.optional_text("provider")),
                 effort=header.optional_text("thinkingLevel"),
             )
             return self._arrive(spot, Draft(settings, rest))
@@ -95,7 +96,9 @@ class EntryReader:
             case "branch_summary":
                 draft = self._branch_summary(spot, entry)
             case "model_change":
-                settings = SettingsItem(model=entry.text("modelId"), model_provider=entry.optional_text("provider"))
+                settings = SettingsItem(
+                    model=entry.text("modelId"), model_provider=_imported(entry.optional_text("provider"))
+                )
                 draft = Draft(settings, entry.rest(*_LINKS, "modelId", "provider"))
             case "thinking_level_change":
                 draft = Draft(SettingsItem(effort=entry.text("thinkingLevel")), entry.rest(*_LINKS, "thinkingLevel"))
@@ -256,3 +259,7 @@ def _failure(draft: Draft, results: frozenset[str]) -> Json:
 
 def _summarizer(entry: Shape) -> Summarizer:
     return "client" if entry.get("fromHook") else "model"
+
+
+def _imported(provider: str | None) -> str:
+    return IMPORTED + (provider or "unknown")

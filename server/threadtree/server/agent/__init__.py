@@ -1,0 +1,1 @@
+"""Turns that the server runs: the loop, tool calls and approvals."""

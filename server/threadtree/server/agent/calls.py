@@ -1,0 +1,164 @@
+"""Runs the tool calls of one reply: each once, and those that do not depend on each other together."""
+
+import time
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import anyio
+
+from threadtree.protocol import methods
+from threadtree.protocol.calls.tools import ApprovalResponse, DynamicToolCallParams
+from threadtree.protocol.content import TextOutput, ToolSpec
+from threadtree.protocol.items import CallItem, DynamicToolCallItem, SettingsItem
+from threadtree.protocol.methods import Method
+from threadtree.server import tools
+from threadtree.server.agent import approvals, asking
+from threadtree.server.agent.approvals import Declined
+from threadtree.server.agent.commits import TurnCommits
+from threadtree.server.agent.workspace import workspace_of
+from threadtree.server.context.content import qualified
+from threadtree.server.context.entry import Arrival, Outcome
+from threadtree.server.ids import new_id
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.threads.core import Core
+from threadtree.server.threads.peers import Unanswered
+from threadtree.server.threads.results import with_result
+from threadtree.server.threads.running import RunningTurn
+from threadtree.server.threads.streams import Stream
+from threadtree.server.threads.writer import is_open
+from threadtree.server.tools.action import Action, ToolFault
+
+_MOST_AT_ONCE = 16
+_CALLED_AS = ("id", "parent_id", "turn_id", "step_id", "model", "usage", "call_id", "tool", "arguments")
+
+
+@dataclass(slots=True)
+class PlannedCall:
+    item: CallItem
+    work: Action | ToolSpec | ToolFault
+    """A built-in tool's action, a client's tool, or why the call cannot be made."""
+    done: anyio.Event = field(default_factory=anyio.Event)
+
+
+class CallRunner:
+    def __init__(
+        self, core: Core, run: RunningTurn, commits: TurnCommits, thread: ThreadRow, settings: SettingsItem
+    ) -> None:
+        self._core, self._run, self._commits, self._thread = core, run, commits, thread
+        self._workspace = workspace_of(core, thread, settings)
+        self._client_tools = {qualified(tool.namespace, tool.name): tool for tool in settings.tools or ()}
+        self._built_in = {tool.name: tools.BUILT_IN.get(tool.name) for tool in settings.built_in_tools or ()}
+        self._slots = anyio.Semaphore(_MOST_AT_ONCE)
+        self.planned: list[PlannedCall] = []
+
+    async def plan(self, arrival: Arrival) -> Arrival:
+        """Gives a call the type of item that its tool is shown as. Anything else is returned as it is."""
+        if not isinstance(arrival.item, DynamicToolCallItem):
+            return arrival
+        call = arrival.item.model_copy(update={"id": new_id()})
+        item: CallItem = call
+        work: Action | ToolSpec | ToolFault
+        try:
+            work = await self._work_for(qualified(call.namespace, call.tool), call.arguments)
+        except ToolFault as fault:
+            work = fault
+        if isinstance(work, Action):
+            item = _as_called(work.item, call).model_copy(update={"status": "inProgress"})
+        elif isinstance(work, ToolSpec):
+            item = call.model_copy(update={"tool": work.name, "namespace": work.namespace})
+        self.planned.append(PlannedCall(item, work))
+        return replace(arrival, item=item)
+
+    async def run_all(self) -> None:
+        async with anyio.create_task_group() as tasks:
+            for index, call in enumerate(self.planned):
+                tasks.start_soon(self._run_one, call, [each for each in self.planned[:index] if _clash(call, each)])
+
+    async def _work_for(self, name: str, arguments: Any) -> Action | ToolSpec:
+        if name in self._client_tools:
+            tools.as_arguments(arguments)
+            return self._client_tools[name]
+        if tool := self._built_in.get(name):
+            return await tool.plan(tools.as_arguments(arguments), self._workspace)
+        raise ToolFault(
+            f"There is no tool named {name[:100]}. The tools are: {', '.join([*self._built_in, *self._client_tools])}."
+        )
+
+    async def _run_one(self, call: PlannedCall, after: list[PlannedCall]) -> None:
+        for earlier in after:
+            await earlier.done.wait()
+        began, stop_turn = time.monotonic(), False
+        try:
+            settled = await self._do(call)
+        except ToolFault as fault:
+            settled = with_result(call.item, Outcome("", [TextOutput(text=str(fault))], success=False))
+            if isinstance(fault, Declined):
+                stop_turn = fault.stop_turn
+                settled = settled.model_copy(update={"status": "declined"})
+        if settled.duration_ms is None:
+            settled = settled.model_copy(update={"duration_ms": int((time.monotonic() - began) * 1_000)})
+        # What a tool did is stored even if the turn is interrupted at this moment.
+        with anyio.CancelScope(shield=True):
+            async with self._commits.writing() as writer:
+                entry = next(entry for entry in writer.step if entry.item.id == call.item.id)
+                assert isinstance(entry.item, CallItem)
+                writer.settle(entry, _as_called(settled, entry.item))
+                if not any(is_open(each.item) for each in writer.step):
+                    writer.step = []
+                writer.tx.after_commit.append(partial(self._core.hub.end_streams, self._thread.id, {call.item.id}))
+        if stop_turn:
+            self._run.scope.cancel()
+        call.done.set()
+
+    async def _do(self, call: PlannedCall) -> CallItem:
+        hub, run, item = self._core.hub, self._run, call.item
+        if isinstance(call.work, ToolFault):
+            raise call.work
+        if isinstance(call.work, ToolSpec):
+            return await self._ask_client(item, call.work)
+        await approvals.authorise(hub, self._thread, run.turn_id, item.id, call.work, self._ask_approval)
+        output = Stream(
+            methods.ITEM_COMMAND_OUTPUT_DELTA, {"thread_id": run.thread_id, "turn_id": run.turn_id, "item_id": item.id}
+        )
+        async with self._slots:
+            return await call.work.run(partial(hub.relay, run.thread_id, output))
+
+    async def _ask_approval(self, method: Method[Any, Any], params: Any) -> ApprovalResponse:
+        hub, run = self._core.hub, self._run
+        run.approvals_waiting += 1
+        hub.announce_status(run.thread_id)
+        try:
+            answer: ApprovalResponse = await asking.ask_everyone(hub, run.thread_id, method, params)
+            return answer
+        finally:
+            run.approvals_waiting -= 1
+            hub.announce_status(run.thread_id)
+
+    async def _ask_client(self, item: CallItem, tool: ToolSpec) -> CallItem:
+        run = self._run
+        params = DynamicToolCallParams(
+            thread_id=run.thread_id,
+            turn_id=run.turn_id,
+            call_id=item.id,
+            tool=tool.name,
+            namespace=tool.namespace,
+            arguments=tools.as_arguments(item.arguments),
+        )
+        try:
+            answer = await asking.ask_one(self._core.hub, run.thread_id, run.starter, methods.ITEM_TOOL_CALL, params)
+        except Unanswered as silence:
+            raise ToolFault(f"The client that runs this tool gave no result: {silence}.") from None
+        return with_result(item, Outcome("", answer.content_items, answer.success))
+
+
+def _as_called(item: CallItem, call: CallItem) -> CallItem:
+    """Whatever a tool makes of a call, the model must later be shown the call that it made."""
+    return item.model_copy(update={name: getattr(call, name) for name in _CALLED_AS})
+
+
+def _clash(one: PlannedCall, other: PlannedCall) -> bool:
+    if not (isinstance(one.work, Action) and isinstance(other.work, Action)):
+        return False
+    pairs = ((one.work, other.work), (other.work, one.work))
+    return any(a.writes and (seen := b.writes or b.reads) and a.writes.is_relative_to(seen) for a, b in pairs)

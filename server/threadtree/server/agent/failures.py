@@ -1,0 +1,40 @@
+"""Why a turn failed, in the terms that Codex's clients know."""
+
+from typing import Any
+
+from threadtree.protocol.threads import TurnError
+from threadtree.server.errors import Refusal, log_fault
+from threadtree.server.providers.reply import FailureKind, ModelFailure
+
+_NAMES: dict[FailureKind, str] = {
+    "overflow": "contextWindowExceeded",
+    "reasoning": "badRequest",
+    "unauthorized": "unauthorized",
+    "quota": "usageLimitExceeded",
+    "badRequest": "badRequest",
+    "rateLimited": "rateLimitExceeded",
+    "server": "internalServerError",
+    "connection": "httpConnectionFailed",
+    "disconnected": "responseStreamDisconnected",
+}
+
+
+def turn_error(error: BaseException) -> TurnError:
+    error = first_cause(error)
+    info: str | dict[str, Any]
+    if isinstance(error, ModelFailure):
+        name = _NAMES[error.kind]
+        info = {name: {"httpStatusCode": error.status}} if error.kind in ("connection", "disconnected") else name
+        return TurnError(message=str(error), codex_error_info=info)
+    if isinstance(error, Refusal):
+        info = "contextWindowExceeded" if error.kind == "tooLarge" else "other"
+        return TurnError(message=error.message, codex_error_info=info)
+    log_fault("a turn", error)
+    return TurnError(message="Internal error. The server's stderr says where.", codex_error_info="other")
+
+
+def first_cause(error: BaseException) -> BaseException:
+    """Task groups wrap what their tasks raise."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error

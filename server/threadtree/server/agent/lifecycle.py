@@ -1,0 +1,93 @@
+"""The life of a running turn. However its work ends, the turn ends exactly once and lets go of its thread."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+import anyio
+
+from threadtree.protocol import methods
+from threadtree.protocol.items import CommandExecutionItem
+from threadtree.protocol.notifications import ErrorNotification
+from threadtree.protocol.threads import TurnError
+from threadtree.server.agent.commits import TurnCommits, lease_end
+from threadtree.server.agent.failures import turn_error
+from threadtree.server.context.entry import Entry
+from threadtree.server.errors import Refusal
+from threadtree.server.threads import leases
+from threadtree.server.threads.caller import Caller
+from threadtree.server.threads.conversation import Conversation
+from threadtree.server.threads.core import Core
+from threadtree.server.threads.events import notice
+from threadtree.server.threads.running import RunningTurn
+from threadtree.server.threads.writer import Writer, is_open
+
+Work = Callable[[Caller, RunningTurn, TurnCommits], Awaitable[None]]
+"""It ends the turn with `complete`, or is cancelled, or raises."""
+
+
+def launch(caller: Caller, writer: Writer, work: Work, *, steerable: bool) -> None:
+    """Takes the lease for the turn that the writer has just opened. The work begins once that is committed."""
+    assert writer.turn
+    core, thread = caller.core, writer.thread
+    thread.lease_owner, thread.lease_until_ms = leases.new_owner(), lease_end(core)
+    run, known = RunningTurn(thread.id, writer.turn.id, thread.lease_owner, caller.peer, steerable), thread.revision
+
+    def begin() -> None:
+        caller.reply_next()
+        core.hub.subscribe_once(caller.peer, thread.id, known)
+        core.hub.set_running(thread.id, run)
+        # The request that started the turn is long answered by the time that the turn waits for anything.
+        core.tasks.start_soon(_run, Caller(core, caller.peer, lambda: None, lambda: None), run, work)
+
+    writer.tx.after_commit.append(begin)
+
+
+def complete(core: Core, writer: Writer, answer: Entry | None = None) -> None:
+    writer.step = []
+    writer.end_turn("completed", answer=answer)
+    _let_go(core, writer)
+
+
+def tell_error(core: Core, run: RunningTurn, error: TurnError, *, will_retry: bool) -> None:
+    told = ErrorNotification(thread_id=run.thread_id, turn_id=run.turn_id, error=error, will_retry=will_retry)
+    core.hub.tell(run.thread_id, notice(methods.ERROR, told))
+
+
+async def _run(caller: Caller, run: RunningTurn, work: Work) -> None:
+    core, commits, error = caller.core, TurnCommits(caller.core, run), None
+    try:
+        with run.scope:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(commits.keep_lease)
+                await work(caller, run, commits)
+                tasks.cancel_scope.cancel()
+    except Exception as failure:
+        error = turn_error(failure)
+    finally:
+        with anyio.CancelScope(shield=True):
+            if core.hub.running(run.thread_id) is run:
+                await _end_early(core, run, commits, error)
+        run.ended.set()
+
+
+async def _end_early(core: Core, run: RunningTurn, commits: TurnCommits, error: TurnError | None) -> None:
+    if error:
+        tell_error(core, run, error, will_retry=False)
+    printed = {stream.about["item_id"]: stream.text for stream in core.hub.loaded[run.thread_id].streams}
+    try:
+        async with commits.writing() as writer:
+            for entry in writer.step:
+                if isinstance(entry.item, CommandExecutionItem) and is_open(entry.item):
+                    entry.item = entry.item.model_copy(update={"aggregated_output": printed.get(entry.item.id)})
+            Conversation(writer).abandon(error)
+            _let_go(core, writer)
+    except Refusal as refusal:
+        # The lease will run out, and whoever next touches the thread ends the turn.
+        if not error:
+            tell_error(core, run, turn_error(refusal), will_retry=False)
+        core.hub.set_running(run.thread_id, None)
+
+
+def _let_go(core: Core, writer: Writer) -> None:
+    writer.thread.lease_owner = None
+    writer.tx.after_commit.append(partial(core.hub.set_running, writer.thread.id, None))

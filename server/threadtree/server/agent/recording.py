@@ -1,0 +1,175 @@
+"""Stores one model reply as it streams. Whatever arrives during a commit goes into the next one together."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import anyio
+
+from threadtree.protocol import methods
+from threadtree.protocol.content import TokenUsageBreakdown
+from threadtree.protocol.items import AgentMessageItem, Item, ReasoningItem
+from threadtree.protocol.methods import Notification
+from threadtree.protocol.notifications import ReasoningSummaryPartAddedNotification
+from threadtree.server.agent.commits import TurnCommits
+from threadtree.server.context.entry import Arrival, Entry
+from threadtree.server.ids import new_id
+from threadtree.server.providers.endpoints import Endpoint
+from threadtree.server.providers.reply import Began, Delta, Done, ReplyEvent
+from threadtree.server.threads.events import notice
+from threadtree.server.threads.hub import Hub
+from threadtree.server.threads.running import RunningTurn
+from threadtree.server.threads.streams import Stream
+from threadtree.server.threads.writer import Writer
+
+_CHANNELS: dict[str, tuple[Notification[Any], str | None]] = {
+    "text": (methods.ITEM_AGENT_MESSAGE_DELTA, None),
+    "summary": (methods.ITEM_REASONING_SUMMARY_DELTA, "summary_index"),
+    "content": (methods.ITEM_REASONING_TEXT_DELTA, "content_index"),
+}
+
+
+@dataclass(slots=True)
+class _OpenPart:
+    item_id: str
+    streams: dict[tuple[str, int], Stream] = field(default_factory=dict)
+
+
+class Recorder:
+    """Calls are stored only once the reply is whole, so a cut stream leaves none to run or to answer.
+
+    The newest finished part is held back too: the reply's usage comes last, and a settled item cannot take it.
+    """
+
+    def __init__(self, hub: Hub, run: RunningTurn, commits: TurnCommits, endpoint: Endpoint) -> None:
+        self._hub, self._run, self._commits, self._endpoint = hub, run, commits, endpoint
+        self._account = endpoint.account
+        self._arrived: list[ReplyEvent] = []
+        self._wake = anyio.Event()
+        self._closed = False
+        self._unstored: list[Began | Done] = []
+        self._held: list[Done] = []
+        self._called = False
+        self._open: dict[int, _OpenPart] = {}
+
+    def emit(self, event: ReplyEvent) -> None:
+        self._arrived.append(event)
+        self._wake.set()
+
+    def close(self) -> None:
+        self._closed = True
+        self._wake.set()
+
+    async def record(self) -> None:
+        """Runs until `close`. It cannot be cancelled, so that all the text that arrived is kept."""
+        with anyio.CancelScope(shield=True):
+            while self._arrived or not self._closed:
+                await self._wake.wait()
+                self._wake, events, self._arrived = anyio.Event(), self._arrived, []
+                for event in events:
+                    if not isinstance(event, Delta):
+                        self._take(event)
+                        continue
+                    if self._unstored:
+                        await self._commit()
+                    self._relay(event)
+                if self._unstored:
+                    await self._commit()
+                if self._closed:
+                    self._wake.set()
+
+    async def planned(self, plan: Callable[[Arrival], Awaitable[Arrival]]) -> None:
+        self._held = [replace(done, arrival=await plan(done.arrival)) for done in self._held]
+
+    async def store_rest(self, writer: Writer, usage: TokenUsageBreakdown | None) -> None:
+        held, self._held = self._held, []
+        for done in held:
+            await self._store(writer, done, usage if done is held[-1] else None)
+        self._fail_open_parts(writer)
+
+    async def store_partial(self, writer: Writer) -> None:
+        """Keeps the text of a reply that did not finish."""
+        self._held = [done for done in self._held if isinstance(done.arrival.item, (AgentMessageItem, ReasoningItem))]
+        await self.store_rest(writer, None)
+
+    def _take(self, event: Began | Done) -> None:
+        if isinstance(event, Done) and not isinstance(event.arrival.item, (AgentMessageItem, ReasoningItem)):
+            self._called = True
+        if not self._called:
+            self._unstored += self._held
+            self._held = []
+        if isinstance(event, Done):
+            self._held.append(event)
+        elif not self._called:
+            self._unstored.append(event)
+
+    async def _commit(self) -> None:
+        events, self._unstored = self._unstored, []
+        whole = {event.part for event in events if isinstance(event, Done)}
+        async with self._commits.writing() as writer:
+            for event in events:
+                if isinstance(event, Done):
+                    await self._store(writer, event, None)
+                elif event.part not in whole:
+                    empty = AgentMessageItem(text="") if event.kind == "agentMessage" else ReasoningItem()
+                    opened = {"id": new_id(), "status": "inProgress", "model": self._endpoint.model}
+                    self._open[event.part] = _OpenPart(
+                        (await writer.add(empty.model_copy(update=opened), in_step=True)).id
+                    )
+
+    async def _store(self, writer: Writer, done: Done, usage: TokenUsageBreakdown | None) -> None:
+        item, native = (
+            done.arrival.item.model_copy(update={"model": self._endpoint.model, "usage": usage}),
+            done.arrival.native,
+        )
+        if isinstance(item, ReasoningItem) and native and self._account:
+            native = {**native, "account": self._account}
+        if (part := self._open.pop(done.part, None)) is None:
+            await writer.add(item, native=native, in_step=True)
+            return
+        entry = _entry_of(writer, part)
+        place = {name: getattr(entry.item, name) for name in ("id", "parent_id", "turn_id", "step_id")}
+        writer.settle(entry, item.model_copy(update=place), native)
+        self._end_streams(writer, part)
+
+    def _fail_open_parts(self, writer: Writer) -> None:
+        for part in self._open.values():
+            entry = _entry_of(writer, part)
+            writer.settle(entry, _cut_short(entry.item, part))
+            self._end_streams(writer, part)
+        self._open = {}
+
+    def _end_streams(self, writer: Writer, part: _OpenPart) -> None:
+        if part.streams:
+            writer.tx.after_commit.append(partial(self._hub.end_streams, self._run.thread_id, {part.item_id}))
+
+    def _relay(self, delta: Delta) -> None:
+        if (part := self._open.get(delta.part)) is None:
+            return
+        if (stream := part.streams.get((delta.channel, delta.index))) is None:
+            notification, index_name = _CHANNELS[delta.channel]
+            about: dict[str, Any] = {
+                "thread_id": self._run.thread_id,
+                "turn_id": self._run.turn_id,
+                "item_id": part.item_id,
+            }
+            about |= {index_name: delta.index} if index_name else {}
+            stream = part.streams[delta.channel, delta.index] = Stream(notification, about)
+            if delta.channel == "summary":
+                added = ReasoningSummaryPartAddedNotification(**about)
+                self._hub.tell(self._run.thread_id, notice(methods.ITEM_REASONING_SUMMARY_PART_ADDED, added))
+        self._hub.relay(self._run.thread_id, stream, delta.text)
+
+
+def _entry_of(writer: Writer, part: _OpenPart) -> Entry:
+    return next(entry for entry in reversed(writer.step) if entry.item.id == part.item_id)
+
+
+def _cut_short(item: Item, part: _OpenPart) -> Item:
+    def texts(channel: str) -> list[str]:
+        return [stream.text for (name, _), stream in sorted(part.streams.items()) if name == channel]
+
+    if isinstance(item, AgentMessageItem):
+        return item.model_copy(update={"status": "failed", "text": "".join(texts("text"))})
+    return item.model_copy(update={"status": "failed", "summary": texts("summary"), "content": texts("content")})

@@ -1,0 +1,93 @@
+"""One call to a model, in no API's terms: what is asked, what streams back, and how it can fail."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from threadtree.protocol.content import TokenUsageBreakdown
+from threadtree.server.context.entry import Arrival
+from threadtree.server.jsontext import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    request: Json
+    """As `render` wrote it. It is not changed."""
+    output_room: int
+    """The reply's limit, for an API that demands one or an endpoint that sets one."""
+    cache_key: str | None = None
+    """The same for every thread of a tree. None if this prompt will not be sent again."""
+    effort: str | None = None
+    reasoning_summary: str | None = None
+    output_schema: Json | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Began:
+    """Text or reasoning has begun. Calls and a provider's own blocks do not begin: they only come `Done`."""
+
+    part: int
+    kind: Literal["agentMessage", "reasoning"]
+
+
+@dataclass(frozen=True, slots=True)
+class Delta:
+    part: int
+    text: str
+    channel: Literal["text", "summary", "content"] = "text"
+    """Reasoning has numbered summaries and contents."""
+    index: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Done:
+    """A whole part, as `parse_messages` gives it. If it began, it is of the kind that began."""
+
+    part: int
+    arrival: Arrival
+
+
+ReplyEvent = Began | Delta | Done
+Emit = Callable[[ReplyEvent], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    usage: TokenUsageBreakdown | None
+    cut_off: bool
+    """Whether the reply stopped at a limit of length."""
+
+
+FailureKind = Literal[
+    "overflow",
+    "reasoning",
+    "unauthorized",
+    "quota",
+    "badRequest",
+    "rateLimited",
+    "server",
+    "connection",
+    "disconnected",
+]
+
+
+class ModelFailure(Exception):
+    """Its text is for the user, and holds no key. `reasoning` means that replayed reasoning was refused."""
+
+    def __init__(
+        self,
+        kind: FailureKind,
+        message: str,
+        *,
+        status: int | None = None,
+        retry_after: float | None = None,
+        window: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.kind, self.status, self.retry_after = kind, status, retry_after
+        self.window = window
+        """The model's real window, if an overflow named it."""
+
+    @property
+    def passing(self) -> bool:
+        return self.kind in ("rateLimited", "server", "connection", "disconnected")

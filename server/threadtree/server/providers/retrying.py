@@ -1,0 +1,32 @@
+"""Tries a model call again after a failure that may pass."""
+
+import itertools
+import random
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import anyio
+
+from threadtree.server.config import Config
+from threadtree.server.providers.reply import ModelFailure
+
+T = TypeVar("T")
+_LONGEST_BACKOFF_SECONDS = 30
+_LONGEST_RETRY_AFTER_SECONDS = 300
+"""Asked to wait longer than this, we fail instead: the user should hear of it."""
+
+
+async def with_retries(
+    config: Config, attempt: Callable[[], Awaitable[T]], on_retry: Callable[[ModelFailure], None] = lambda _: None
+) -> T:
+    for failures in itertools.count():
+        try:
+            return await attempt()
+        except ModelFailure as failure:
+            asked = failure.retry_after or 0
+            if not failure.passing or failures == config.retries or asked > _LONGEST_RETRY_AFTER_SECONDS:
+                raise
+            on_retry(failure)
+        backoff = min(config.retry_seconds * 2 ** min(failures, 16), _LONGEST_BACKOFF_SECONDS)
+        await anyio.sleep(max(asked, backoff * random.uniform(0.75, 1.25)))
+    raise AssertionError("unreachable")

@@ -1,0 +1,42 @@
+"""The handle on a turn that this process is running. The loop itself is in `agent`."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+import anyio
+
+from threadtree.server.threads.peers import Peer
+
+
+@dataclass(slots=True, eq=False)
+class RunningTurn:
+    thread_id: str
+    turn_id: str
+    owner: str
+    """Its name on the lease."""
+    starter: Peer
+    steerable: bool
+    scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
+    """Cancel it to interrupt the turn."""
+    ended: anyio.Event = field(default_factory=anyio.Event)
+    replying: anyio.Lock = field(default_factory=anyio.Lock)
+    """Held from preparing a request to storing its reply, since nothing may be appended in the middle of a step."""
+    reply_scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
+    steers_waiting: int = 0
+    approvals_waiting: int = 0
+
+    @asynccontextmanager
+    async def steering(self) -> AsyncIterator[None]:
+        """Cuts off the reply under way, and keeps the next from starting."""
+        self.steers_waiting += 1
+        self.reply_scope.cancel()
+        try:
+            async with self.replying:
+                yield
+        finally:
+            self.steers_waiting -= 1
+
+    async def interrupt(self) -> None:
+        self.scope.cancel()
+        await self.ended.wait()

@@ -1,0 +1,53 @@
+"""What every built-in tool is: a declaration, and a way to turn arguments into an action that can be judged first."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from threadtree.protocol.content import ToolSpec
+from threadtree.protocol.items import CallItem
+from threadtree.protocol.policy import Policy
+from threadtree.protocol.threads import SandboxMode
+from threadtree.server.jsontext import Json
+
+
+class ToolFault(Exception):
+    """The call cannot be done. The text is for the model, and says what to do instead."""
+
+
+@dataclass(frozen=True, slots=True)
+class Workspace:
+    cwd: Path
+    sandbox: SandboxMode
+    policy: Policy
+    command_timeout: float
+    secret_variables: frozenset[str]
+    """Variables that no command may inherit."""
+
+
+OnOutput = Callable[[str], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    item: CallItem
+    """The call as clients are shown it while it is open. The caller adds its ids, `tool` and `arguments`."""
+    run: Callable[[OnOutput], Awaitable[CallItem]]
+    """Gives the item settled, of the same type, or raises `ToolFault`. Earlier calls may have run since the plan.
+
+    If it is cancelled, nothing that it started is left running.
+    """
+    beyond_sandbox: str | None = None
+    """Why it needs approval under every policy. It is run only if that was given."""
+    harmless: bool = False
+    """Whether it only reads, so that even the `untrusted` policy need not ask."""
+    reads: Path | None = None
+    writes: Path | None = None
+    """A call waits for the earlier calls of its reply if one of them writes at or under what the other touches."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    spec: ToolSpec
+    plan: Callable[[Json, Workspace], Awaitable[Action]]
+    """Changes nothing, and reveals nothing that needs approval. Raises `ToolFault` for bad arguments."""
