@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from threadtree.protocol import notifications
 from threadtree.protocol.base import Model
-from threadtree.protocol.calls import context, handshake, hooks, items, threads, tools, tree, turns
+from threadtree.protocol.calls import context, handshake, hooks, items, startup, threads, tools, tree, turns
 
 P = TypeVar("P", bound=Model)
 R = TypeVar("R", bound=Model)
@@ -248,6 +248,25 @@ THREAD_TOOLS_CALL = _request(
     tools.ThreadToolsCallParams,
     tools.ThreadToolsCallResponse,
     "Runs a built-in tool under the thread's permissions. The caller is asked for any approval.",
+)
+ACCOUNT_READ = _request(
+    "account/read", startup.GetAccountParams, startup.GetAccountResponse, "Tells Codex's clients not to log in."
+)
+MODEL_LIST = _request("model/list", startup.ModelListParams, startup.ModelListResponse, "Lists the configured models.")
+CONFIG_READ = _request(
+    "config/read", startup.ConfigReadParams, startup.ConfigReadResponse, "Reads the defaults, under Codex's names."
+)
+CONFIG_REQUIREMENTS_READ = _request(
+    "configRequirements/read",
+    startup.ConfigRequirementsReadParams,
+    startup.ConfigRequirementsReadResponse,
+    "Tells Codex's clients that no setting is restricted.",
+)
+SKILLS_LIST = _request(
+    "skills/list",
+    startup.SkillsListParams,
+    startup.SkillsListResponse,
+    "Tells Codex's clients that there are no skills.",
 )
 
 THREAD_STARTED = _notification(

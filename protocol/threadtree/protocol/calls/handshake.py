@@ -16,7 +16,9 @@ class ClientInfo(Model):
 class InitializeCapabilities(Model):
     """What the client understands."""
 
-    tree_api: bool | None = optional("True to see every item type. The client must then tolerate new ones.")
+    tree_api: bool | None = optional(
+        "True to see every item type and notification, and tolerate new ones. Otherwise the client sees only Codex's."
+    )
     hooks: list[str] | None = optional("The hooks to ask this client, such as `hook/beforeFork`, about any thread.")
     opt_out_notification_methods: list[str] | None = optional("Notifications never to send on this connection.")
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from threadtree.protocol import VERSION
-from threadtree.server.cli import demo, generate, schema, serve
+from threadtree.server.cli import app_server, demo, generate, schema, serve
 from threadtree.server.errors import Refusal
 
 _INTERRUPTED = 130
@@ -20,10 +20,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         prog="threadtree", description="Keeps AI agents' conversations as a tree of typed, addressable items."
     )
     parser.add_argument("--version", action="version", version=f"threadtree {VERSION}")
+    app_server.add_settings_flags(parser, "leading_settings")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (serve, demo, schema, generate):
+    for command in (serve, app_server, demo, schema, generate):
         command.register(commands)
     args = parser.parse_args(argv)
+    if args.leading_settings and "settings" not in args:
+        parser.error("-c, --enable and --disable are for app-server only")
     try:
         status: int = args.run(args)
     except Refusal as refusal:

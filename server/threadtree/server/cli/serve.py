@@ -2,10 +2,17 @@
 
 import argparse
 import logging
+from collections.abc import Mapping
+from typing import Any
 
 
 def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     parser = commands.add_parser("serve", help="run the server", description="Run the JSON-RPC server.")
+    add_flags(parser)
+    parser.set_defaults(run=lambda args: serve_with(vars(args), {}))
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--listen", metavar="URL", help="stdio:// (the default) or ws://HOST:PORT")
     add("--token-file", metavar="FILE", help="a file with the bearer token that WebSocket clients must send")
@@ -18,15 +25,14 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
     add("--provider", choices=["openai-chat", "openai-responses", "anthropic"], help="the API that the model speaks")
     add("--base-url", metavar="URL", help="where that API is, if not at OpenAI or Anthropic")
     add("--model", metavar="NAME", help="the default model: its id, or its name in the configuration file")
-    parser.set_defaults(run=run)
 
 
-def run(args: argparse.Namespace) -> int:
+def serve_with(flags: Mapping[str, Any], codex_settings: Mapping[str, Any]) -> int:
     import anyio
 
     from threadtree.server import config
     from threadtree.server.rpc.serving import serve
 
     logging.basicConfig(format="threadtree: %(message)s")
-    anyio.run(serve, config.load(vars(args)))
+    anyio.run(serve, config.load(flags), codex_settings)
     return 0

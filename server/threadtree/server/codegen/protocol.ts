@@ -120,6 +120,11 @@ export interface ClientRequestParams {
   "thread/compact/start": ThreadCompactStartParams;
   "thread/tools/list": ThreadToolsListParams;
   "thread/tools/call": ThreadToolsCallParams;
+  "account/read": GetAccountParams;
+  "model/list": ModelListParams;
+  "config/read": ConfigReadParams;
+  "configRequirements/read": ConfigRequirementsReadParams;
+  "skills/list": SkillsListParams;
 }
 export interface InitializeParams {
   /**
@@ -153,7 +158,7 @@ export interface ClientInfo {
  */
 export interface InitializeCapabilities {
   /**
-   * True to see every item type. The client must then tolerate new ones.
+   * True to see every item type and notification, and tolerate new ones. Otherwise the client sees only Codex's.
    */
   treeApi?: boolean | null;
   /**
@@ -1580,6 +1585,25 @@ export interface ThreadToolsCallParams {
    */
   arguments?: JsonValue;
 }
+export interface GetAccountParams {}
+export interface ModelListParams {
+  /**
+   * The `nextCursor` or `backwardsCursor` of an earlier page.
+   */
+  cursor?: string | null;
+  /**
+   * The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+   */
+  limit?: number | null;
+}
+export interface ConfigReadParams {}
+export interface ConfigRequirementsReadParams {}
+export interface SkillsListParams {
+  /**
+   * The folders to ask about. The server's own by default.
+   */
+  cwds?: string[] | null;
+}
 /**
  * The result of each request, by method.
  */
@@ -1622,6 +1646,11 @@ export interface ClientRequestResults {
   "thread/compact/start": ThreadCompactStartResponse;
   "thread/tools/list": ThreadToolsListResponse;
   "thread/tools/call": ThreadToolsCallResponse;
+  "account/read": GetAccountResponse;
+  "model/list": ModelListResponse;
+  "config/read": ConfigReadResponse;
+  "configRequirements/read": ConfigRequirementsReadResponse;
+  "skills/list": SkillsListResponse;
 }
 export interface InitializeResponse {
   /**
@@ -3303,6 +3332,160 @@ export interface ThreadToolsCallResponse {
    * What to tell the model. Nothing is appended for you.
    */
   text: string;
+}
+export interface GetAccountResponse {
+  /**
+   * Always null: keys come from the server's environment.
+   */
+  account: {
+    [k: string]: unknown;
+  } | null;
+  /**
+   * Always false: there is no login.
+   */
+  requiresOpenaiAuth: boolean;
+}
+export interface ModelListResponse {
+  /**
+   * Continues in the same direction. Null on the last page.
+   */
+  nextCursor: string | null;
+  /**
+   * The models, the default one first. The first page is never empty.
+   */
+  data: ListedModel[];
+}
+/**
+ * A model in the server's configuration.
+ */
+export interface ListedModel {
+  /**
+   * Its name in the configuration, or `none` if no model is configured.
+   */
+  id: string;
+  /**
+   * The same name: what to send as `model`.
+   */
+  model: string;
+  /**
+   * The same name, for display.
+   */
+  displayName: string;
+  /**
+   * Its API and its window.
+   */
+  description: string;
+  /**
+   * Always false.
+   */
+  hidden: boolean;
+  /**
+   * Whether threads that name no model use it.
+   */
+  isDefault: boolean;
+  /**
+   * The configured effort, or `default` if it is left to the model.
+   */
+  defaultReasoningEffort: string;
+  /**
+   * Only that effort. The server does not know which others the model takes.
+   */
+  supportedReasoningEfforts: ReasoningEffortOption[];
+}
+/**
+ * A value of `effort` to offer the user.
+ */
+export interface ReasoningEffortOption {
+  /**
+   * The value.
+   */
+  reasoningEffort: string;
+  /**
+   * What it does.
+   */
+  description: string;
+}
+export interface ConfigReadResponse {
+  /**
+   * The settings in force.
+   */
+  config: CodexSettings;
+  /**
+   * Always empty: there are no Codex layers to name.
+   */
+  origins: {
+    [k: string]: unknown;
+  };
+  /**
+   * Always empty.
+   */
+  layers: {
+    [k: string]: unknown;
+  }[];
+}
+/**
+ * What a new thread gets, under the names of Codex's `config.toml`.
+ */
+export interface CodexSettings {
+  /**
+   * The default model.
+   */
+  model: string | null;
+  /**
+   * The API that it speaks.
+   */
+  model_provider: string | null;
+  /**
+   * Its window in tokens.
+   */
+  model_context_window: number | null;
+  /**
+   * Its configured effort.
+   */
+  model_reasoning_effort: string | null;
+  /**
+   * When tools ask before they act.
+   */
+  approval_policy: AskForApproval;
+  /**
+   * What tools may touch without asking.
+   */
+  sandbox_mode: SandboxMode;
+}
+export interface ConfigRequirementsReadResponse {
+  /**
+   * Always null: no administrator restricts the settings.
+   */
+  requirements: {
+    [k: string]: unknown;
+  } | null;
+}
+export interface SkillsListResponse {
+  /**
+   * One entry a folder.
+   */
+  data: SkillsListEntry[];
+}
+/**
+ * The skills of one folder.
+ */
+export interface SkillsListEntry {
+  /**
+   * The folder.
+   */
+  cwd: string;
+  /**
+   * Always empty: the server loads no skills.
+   */
+  skills: {
+    [k: string]: unknown;
+  }[];
+  /**
+   * Always empty.
+   */
+  errors: {
+    [k: string]: unknown;
+  }[];
 }
 /**
  * The params of each notification that a client sends, by method.

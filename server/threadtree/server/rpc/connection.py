@@ -14,6 +14,7 @@ from threadtree.protocol.calls.handshake import InitializeCapabilities, Initiali
 from threadtree.protocol.methods import INITIALIZE, Method
 from threadtree.protocol.notifications import CommitEvent
 from threadtree.server.api.route import parse_params
+from threadtree.server.compat.codex import view
 from threadtree.server.errors import Refusal
 from threadtree.server.jsontext import Json
 from threadtree.server.rpc import envelope, handshake
@@ -45,6 +46,7 @@ class Connection:
         self.dropped = False
         """Whether it was cut off for not reading."""
         self._capabilities: InitializeCapabilities | None = None
+        self._tree_api = False
         self._outbox = Outbox()
         self._questions = Questions(self._outbox.send)
         self._line: dict[str | None, Ticket] = {}
@@ -77,7 +79,7 @@ class Connection:
         await self._outbox.below(_CONGESTED_BYTES // 2)
 
     async def ask(self, method: Method[P, R], params: P, request_id: int) -> R:
-        return await self._questions.ask(method, params, request_id)
+        return await self._questions.ask(method, params if self._tree_api else view.of_request(params), request_id)
 
     def notify(self, notice: Notice) -> None:
         if self._capabilities is None or notice.method in (self._capabilities.opt_out_notification_methods or ()):
@@ -86,7 +88,9 @@ class Connection:
         if notice.stream:
             added = self._outbox.send_delta(notice, lambda: self._line_of(notice))
         else:
-            self._outbox.send(line := self._line_of(notice))
+            if not (line := self._line_of(notice) if self._tree_api else self._codex_line_of(notice)):
+                return
+            self._outbox.send(line)
             # A subscriber's commits are not queued while it is congested, so they cannot pile up.
             added = 0 if isinstance(notice.params, CommitEvent) and not notice.to_everyone else len(line)
         self._unread_notice_bytes = self._unread_notice_bytes + added if congested else 0
@@ -98,6 +102,14 @@ class Connection:
     def _line_of(self, notice: Notice) -> bytes:
         notice.line = notice.line or envelope.notification(notice.method, notice.params)
         return notice.line
+
+    def _codex_line_of(self, notice: Notice) -> bytes:
+        if notice.codex_line is None:
+            if (shown := view.of_notification(notice.method, notice.params)) is notice.params:
+                notice.codex_line = self._line_of(notice)
+            else:
+                notice.codex_line = envelope.notification(notice.method, shown) if shown else b""
+        return notice.codex_line
 
     async def _pump(self, write: Write) -> None:
         try:
@@ -139,7 +151,7 @@ class Connection:
         params = parse_params(InitializeParams, request.params if isinstance(request.params, dict) else {})
         capabilities = params.capabilities or InitializeCapabilities()
         self.name, self.hooks = params.client_info.name[:100], handshake.hooks_of(capabilities)
-        self._capabilities = capabilities
+        self._capabilities, self._tree_api = capabilities, bool(capabilities.tree_api)
         self._core.hub.peers[self] = None
         reply = {"jsonrpc": "2.0", "id": request.id, "result": handshake.greeting(self._core.config)}
         return reply if request.wants_reply else None
@@ -173,7 +185,7 @@ class Connection:
         try:
             await ticket.wait()
             await self._outbox.below(_UNREAD_REPLY_BYTES)
-            reply = await self._dispatcher.run(caller, request)
+            reply = await self._dispatcher.run(caller, request, tree_api=self._tree_api)
         finally:
             ticket.give_up()
         return reply if request.wants_reply else None

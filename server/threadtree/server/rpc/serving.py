@@ -8,6 +8,7 @@ from typing import Protocol
 import anyio
 
 from threadtree.server.api import ROUTES
+from threadtree.server.compat.codex.settings import Settings
 from threadtree.server.config import Config
 from threadtree.server.errors import Refusal
 from threadtree.server.rpc.dispatch import Dispatcher
@@ -26,7 +27,8 @@ class Transport(Protocol):
         """Stops reading. `serve` returns once what was already read has been answered."""
 
 
-async def serve(config: Config) -> None:
+async def serve(config: Config, codex_settings: Settings | None = None) -> None:
+    dispatcher = Dispatcher(ROUTES, codex_settings)
     gate = None if config.listen == "stdio://" else gate_for(config)
     refused = None
     async with open_core(config) as core:
@@ -34,9 +36,9 @@ async def serve(config: Config) -> None:
         if gate:
             from threadtree.server.rpc.websocket import Listener
 
-            transport = Listener(core, Dispatcher(ROUTES), gate)
+            transport = Listener(core, dispatcher, gate)
         else:
-            transport = Stdio(core, Dispatcher(ROUTES))
+            transport = Stdio(core, dispatcher)
         core.tasks.start_soon(_open_database, core)
         core.tasks.start_soon(watch_other_processes, core)
         try:

@@ -44,6 +44,8 @@ class Notice:
     """Set on a delta. Deltas of one stream may be joined."""
     line: bytes | None = None
     """Its wire form, made by the first connection that sends it."""
+    codex_line: bytes | None = None
+    """The same for Codex's clients. Empty if they are not told."""
 
 
 def notice(notification: Notification[P], params: P, *, to_everyone: bool = False) -> Notice:

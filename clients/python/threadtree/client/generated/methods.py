@@ -1150,6 +1150,55 @@ class Methods(ABC):
         params = _given({"threadId": thread_id, "tool": tool, "arguments": arguments})
         return types.ThreadToolsCallResponse.model_validate(await self.request("thread/tools/call", params))
 
+    async def account_read(self) -> types.GetAccountResponse:
+        """Tells Codex's clients not to log in."""
+        params = _given({})
+        return types.GetAccountResponse.model_validate(await self.request("account/read", params))
+
+    async def model_list(self, *, cursor: str | None = None, limit: int | None = None) -> types.ModelListResponse:
+        """Lists the configured models.
+
+        Args:
+            cursor: The `nextCursor` or `backwardsCursor` of an earlier page.
+            limit: The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+        """
+        params = _given({"cursor": cursor, "limit": limit})
+        return types.ModelListResponse.model_validate(await self.request("model/list", params))
+
+    async def iter_model_list(
+        self, *, cursor: str | None = None, limit: int | None = None
+    ) -> AsyncIterator[types.ListedModel]:
+        """Every entry of `model_list`, fetched as needed. `limit` is the size of a page."""
+        params = _given({"cursor": cursor, "limit": limit})
+        while True:
+            page = types.ModelListResponse.model_validate(await self.request("model/list", params))
+            for entry in page.data:
+                yield entry
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
+
+    async def config_read(self) -> types.ConfigReadResponse:
+        """Reads the defaults, under Codex's names."""
+        params = _given({})
+        return types.ConfigReadResponse.model_validate(await self.request("config/read", params))
+
+    async def config_requirements_read(self) -> types.ConfigRequirementsReadResponse:
+        """Tells Codex's clients that no setting is restricted."""
+        params = _given({})
+        return types.ConfigRequirementsReadResponse.model_validate(
+            await self.request("configRequirements/read", params)
+        )
+
+    async def skills_list(self, *, cwds: list[str] | None = None) -> types.SkillsListResponse:
+        """Tells Codex's clients that there are no skills.
+
+        Args:
+            cwds: The folders to ask about. The server's own by default.
+        """
+        params = _given({"cwds": cwds})
+        return types.SkillsListResponse.model_validate(await self.request("skills/list", params))
+
 
 class BlockingMethods(ABC):
     @abstractmethod
@@ -2250,3 +2299,47 @@ class BlockingMethods(ABC):
         """
         params = _given({"threadId": thread_id, "tool": tool, "arguments": arguments})
         return types.ThreadToolsCallResponse.model_validate(self.request("thread/tools/call", params))
+
+    def account_read(self) -> types.GetAccountResponse:
+        """Tells Codex's clients not to log in."""
+        params = _given({})
+        return types.GetAccountResponse.model_validate(self.request("account/read", params))
+
+    def model_list(self, *, cursor: str | None = None, limit: int | None = None) -> types.ModelListResponse:
+        """Lists the configured models.
+
+        Args:
+            cursor: The `nextCursor` or `backwardsCursor` of an earlier page.
+            limit: The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+        """
+        params = _given({"cursor": cursor, "limit": limit})
+        return types.ModelListResponse.model_validate(self.request("model/list", params))
+
+    def iter_model_list(self, *, cursor: str | None = None, limit: int | None = None) -> Iterator[types.ListedModel]:
+        """Every entry of `model_list`, fetched as needed. `limit` is the size of a page."""
+        params = _given({"cursor": cursor, "limit": limit})
+        while True:
+            page = types.ModelListResponse.model_validate(self.request("model/list", params))
+            yield from page.data
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
+
+    def config_read(self) -> types.ConfigReadResponse:
+        """Reads the defaults, under Codex's names."""
+        params = _given({})
+        return types.ConfigReadResponse.model_validate(self.request("config/read", params))
+
+    def config_requirements_read(self) -> types.ConfigRequirementsReadResponse:
+        """Tells Codex's clients that no setting is restricted."""
+        params = _given({})
+        return types.ConfigRequirementsReadResponse.model_validate(self.request("configRequirements/read", params))
+
+    def skills_list(self, *, cwds: list[str] | None = None) -> types.SkillsListResponse:
+        """Tells Codex's clients that there are no skills.
+
+        Args:
+            cwds: The folders to ask about. The server's own by default.
+        """
+        params = _given({"cwds": cwds})
+        return types.SkillsListResponse.model_validate(self.request("skills/list", params))

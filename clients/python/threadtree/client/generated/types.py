@@ -133,6 +133,22 @@ class CommandExecutionRequestApprovalResponse(BaseModel):
     """
 
 
+class ConfigReadParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+
+
+class ConfigRequirementsReadParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+
+
+class ConfigRequirementsReadResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    requirements: dict[str, Any] | None
+    """
+    Always null: no administrator restricts the settings.
+    """
+
+
 EditAction = TypeAliasType("EditAction", Literal["pin", "unpin", "exclude", "include", "trim"] | str)
 
 
@@ -204,6 +220,22 @@ class FileUpdateChange(BaseModel):
     diff: str
     """
     A unified diff for an update; the whole content otherwise.
+    """
+
+
+class GetAccountParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+
+
+class GetAccountResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    account: dict[str, Any] | None
+    """
+    Always null: keys come from the server's environment.
+    """
+    requires_openai_auth: Annotated[bool, Field(alias="requiresOpenaiAuth")]
+    """
+    Always false: there is no login.
     """
 
 
@@ -381,7 +413,7 @@ class InitializeCapabilities(BaseModel):
     model_config = ConfigDict(populate_by_name=True)
     tree_api: Annotated[bool | None, Field(alias="treeApi")] = None
     """
-    True to see every item type. The client must then tolerate new ones.
+    True to see every item type and notification, and tolerate new ones. Otherwise the client sees only Codex's.
     """
     hooks: list[str] | None = None
     """
@@ -685,6 +717,18 @@ class MissedNotification(BaseModel):
     params: dict[str, Any]
     """
     Its params.
+    """
+
+
+class ModelListParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    cursor: str | None = None
+    """
+    The `nextCursor` or `backwardsCursor` of an earlier page.
+    """
+    limit: Annotated[int | None, Field(ge=1)] = None
+    """
+    The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
     """
 
 
@@ -1019,6 +1063,22 @@ class Policy(BaseModel):
 PolicyChoice = TypeAliasType("PolicyChoice", str | Policy)
 
 
+class ReasoningEffortOption(BaseModel):
+    """
+    A value of `effort` to offer the user.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    reasoning_effort: Annotated[str, Field(alias="reasoningEffort")]
+    """
+    The value.
+    """
+    description: str
+    """
+    What it does.
+    """
+
+
 class ReasoningSummaryPartAddedNotification(BaseModel):
     model_config = ConfigDict(populate_by_name=True)
     thread_id: Annotated[str, Field(alias="threadId")]
@@ -1095,7 +1155,7 @@ class ReasoningTextDeltaNotification(BaseModel):
     """
 
 
-SandboxMode = TypeAliasType("SandboxMode", Literal["read-only", "workspace-write", "danger-full-access"])
+SandboxMode = TypeAliasType("SandboxMode", Literal["read-only", "workspace-write", "danger-full-access"] | str)
 
 
 class SandboxPolicy(BaseModel):
@@ -1137,6 +1197,42 @@ class SkillInput(BaseModel):
     Where it is. The model is told the name and the path; the file is not read.
     """
     type: Literal["skill"]
+
+
+class SkillsListEntry(BaseModel):
+    """
+    The skills of one folder.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    cwd: str
+    """
+    The folder.
+    """
+    skills: list[dict[str, Any]]
+    """
+    Always empty: the server loads no skills.
+    """
+    errors: list[dict[str, Any]]
+    """
+    Always empty.
+    """
+
+
+class SkillsListParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    cwds: list[str] | None = None
+    """
+    The folders to ask about. The server's own by default.
+    """
+
+
+class SkillsListResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    data: list[SkillsListEntry]
+    """
+    One entry a folder.
+    """
 
 
 SortDirection = TypeAliasType("SortDirection", Literal["asc", "desc"])
@@ -2490,6 +2586,38 @@ class BranchSummaryItem(BaseModel):
     """
 
 
+class CodexSettings(BaseModel):
+    """
+    What a new thread gets, under the names of Codex's `config.toml`.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    model: str | None
+    """
+    The default model.
+    """
+    model_provider: str | None
+    """
+    The API that it speaks.
+    """
+    model_context_window: int | None
+    """
+    Its window in tokens.
+    """
+    model_reasoning_effort: str | None
+    """
+    Its configured effort.
+    """
+    approval_policy: AskForApproval
+    """
+    When tools ask before they act.
+    """
+    sandbox_mode: SandboxMode
+    """
+    What tools may touch without asking.
+    """
+
+
 class CommandExecutionItem(BaseModel):
     """
     A shell command together with its output.
@@ -2568,6 +2696,22 @@ class CommandExecutionItem(BaseModel):
     command_actions: Annotated[list[dict[str, Any]], Field(alias="commandActions")]
     """
     What the command does, for display.
+    """
+
+
+class ConfigReadResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    config: CodexSettings
+    """
+    The settings in force.
+    """
+    origins: dict[str, Any]
+    """
+    Always empty: there are no Codex layers to name.
+    """
+    layers: list[dict[str, Any]]
+    """
+    Always empty.
     """
 
 
@@ -2912,6 +3056,46 @@ class FileChangeRequestApprovalParams(BaseModel):
     """
 
 
+class ListedModel(BaseModel):
+    """
+    A model in the server's configuration.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    Its name in the configuration, or `none` if no model is configured.
+    """
+    model: str
+    """
+    The same name: what to send as `model`.
+    """
+    display_name: Annotated[str, Field(alias="displayName")]
+    """
+    The same name, for display.
+    """
+    description: str
+    """
+    Its API and its window.
+    """
+    hidden: bool
+    """
+    Always false.
+    """
+    is_default: Annotated[bool, Field(alias="isDefault")]
+    """
+    Whether threads that name no model use it.
+    """
+    default_reasoning_effort: Annotated[str, Field(alias="defaultReasoningEffort")]
+    """
+    The configured effort, or `default` if it is left to the model.
+    """
+    supported_reasoning_efforts: Annotated[list[ReasoningEffortOption], Field(alias="supportedReasoningEfforts")]
+    """
+    Only that effort. The server does not know which others the model takes.
+    """
+
+
 class McpToolCallItem(BaseModel):
     """
     A call to an MCP server's tool together with its result.
@@ -2982,6 +3166,18 @@ class McpToolCallItem(BaseModel):
     error: McpToolCallError | None = None
     """
     Why the call failed.
+    """
+
+
+class ModelListResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    next_cursor: Annotated[str | None, Field(alias="nextCursor")]
+    """
+    Continues in the same direction. Null on the last page.
+    """
+    data: list[ListedModel]
+    """
+    The models, the default one first. The first page is never empty.
     """
 
 

@@ -1,0 +1,55 @@
+"""`threadtree app-server`: `serve`, spelled as Codex's clients spawn it."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from threadtree.server.cli import generate, schema, serve
+from threadtree.server.errors import invalid
+
+
+def add_settings_flags(parser: argparse.ArgumentParser, dest: str) -> None:
+    """Codex takes these on either side of its subcommand. Each side needs a `dest` of its own, or one is lost."""
+    summary = "for app-server: a Codex setting, such as model or sandbox_mode; may be repeated"
+    parser.add_argument("-c", "--config", dest=dest, action="append", default=[], metavar="KEY=VALUE", help=summary)
+    for flag, value in (("--enable", "true"), ("--disable", "false")):
+        parser.add_argument(
+            flag,
+            dest=dest,
+            action="append",
+            type=lambda feature, value=value: f"features.{feature}={value}",
+            metavar="FEATURE",
+            help=f"for app-server: the same as -c features.FEATURE={value}",
+        )
+
+
+def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    summary = "run the server, with the flags that Codex's clients pass"
+    parser = commands.add_parser("app-server", help=summary, description=summary)
+    serve.add_flags(parser)
+    add_settings_flags(parser, "settings")
+    add = parser.add_argument
+    add("--stdio", dest="listen", action="store_const", const="stdio://", help="the same as --listen stdio://")
+    add("--ws-auth", choices=["capability-token"], help="demand a bearer token; needs --ws-token-file")
+    add("--ws-token-file", dest="token_file", metavar="FILE", help="the same as --token-file")
+    add("--analytics-default-enabled", action="store_true", help="accepted; the server has no analytics")
+    parser.set_defaults(run=run)
+    generators = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, what, writer in (("json-schema", "JSON Schema", schema.run), ("ts", "TypeScript types", generate.run)):
+        generator = generators.add_parser(f"generate-{name}", help=f"write the protocol's {what}")
+        generator.add_argument("-o", "--out", type=Path, required=True, metavar="DIR", help="the folder to write")
+        generator.add_argument("--experimental", action="store_true", help="accepted; everything is always included")
+        generator.set_defaults(run=writer, language="typescript")
+
+
+def run(args: argparse.Namespace) -> int:
+    from threadtree.server.compat.codex import settings
+
+    if args.ws_auth and not args.token_file:
+        raise invalid("--ws-auth capability-token needs --ws-token-file")
+    launched_with = settings.from_pairs([*args.leading_settings, *args.settings])
+    flags, unused = settings.server_flags(launched_with)
+    if unused:
+        print(f"threadtree: these Codex settings are not supported: {', '.join(unused)}", file=sys.stderr)
+    given = {name: value for name, value in vars(args).items() if value is not None}
+    return serve.serve_with(flags | given, launched_with)

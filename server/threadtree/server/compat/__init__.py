@@ -1,0 +1,1 @@
+"""Other protocols, translated at the edge. Nothing below this package knows of them."""

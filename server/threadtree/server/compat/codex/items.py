@@ -1,0 +1,128 @@
+"""An item as Codex's clients can read it. They fail on a type or a value outside Codex's schema."""
+
+from typing import Any, TypeVar, assert_never
+
+from threadtree.protocol import items
+from threadtree.protocol.content import ImageInput, ImageOutput, McpToolCallError, TextInput, TextOutput, UserInput
+from threadtree.protocol.items import Item
+from threadtree.server.jsontext import Json
+
+Shown = TypeVar("Shown", bound=items.BaseItem)
+
+_IMAGE_LEFT_OUT = "[an image too large to show here]"
+_ACTION_FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "read": (("command", "name", "path"), ()),
+    "listFiles": (("command",), ("path",)),
+    "search": (("command",), ("path", "query")),
+    "unknown": (("command",), ()),
+}
+"""The texts that each kind of command action must have, and may have."""
+
+
+def shown(item: Item) -> Item | None:
+    """The same object if it needs no change, and None if Codex has nothing like it."""
+    if item.turn_id is None:
+        return None
+    match item:
+        case items.UserMessageItem():
+            content = [_input(part, item) for part in item.content]
+            note = [TextInput(text=_cut_note(item), text_elements=[])] if _lost_text(item, content) else []
+            return _with(item, content=[*content, *note])
+        case items.AgentMessageItem():
+            return _with(item, text=_noted(item.text, item))
+        case items.DynamicToolCallItem():
+            return _dynamic_call(item)
+        case items.CommandExecutionItem():
+            output = _noted(item.aggregated_output, item) if item.aggregated_output else item.aggregated_output
+            if item.status == "failed" and not output and item.exit_code is None:
+                output = _no_result(item)
+            actions = command_actions(item.command_actions, item.command)
+            code = item.exit_code if item.exit_code is None or -(2**31) <= item.exit_code < 2**31 else -1
+            return _with(item, command_actions=actions, aggregated_output=output, exit_code=code)
+        case items.McpToolCallItem() if item.status in ("failed", "declined"):
+            error = item.error or (None if item.result else McpToolCallError(message=_no_result(item)))
+            return _with(item, status="failed", error=error)
+        case items.BranchSummaryItem():
+            return items.DynamicToolCallItem(
+                id=item.id,
+                parent_id=item.parent_id,
+                turn_id=item.turn_id,
+                tool="branch_summary",
+                arguments={"fromItemId": item.from_item_id},
+                content_items=[TextOutput(text=_noted(item.summary, item))],
+                success=True,
+            )
+        case items.ReasoningItem() | items.FileChangeItem() | items.McpToolCallItem() | items.ContextCompactionItem():
+            return item
+        case items.ContextEditItem() | items.SettingsItem() | items.InstructionItem() | items.CustomItem():
+            return None
+        case _:
+            assert_never(item)
+
+
+def command_actions(actions: list[Json], command: str) -> list[Json]:
+    """A client of ours may have stored any objects here."""
+    return actions if actions and all(map(_is_action, actions)) else [{"type": "unknown", "command": command}]
+
+
+def _is_action(action: Json) -> bool:
+    if (fields := _ACTION_FIELDS.get(str(action.get("type")))) is None:
+        return False
+    required, optional = fields
+    return all(isinstance(action.get(name), str) for name in required) and all(
+        isinstance(action.get(name), str | None) for name in optional
+    )
+
+
+def _with(item: Shown, **fields: Any) -> Shown:
+    changed = {name: value for name, value in fields.items() if getattr(item, name) != value}
+    return item.model_copy(update=changed) if changed else item
+
+
+def _dynamic_call(item: items.DynamicToolCallItem) -> Item:
+    output = item.content_items
+    if output and item.truncated:
+        note = [TextOutput(text=_cut_note(item))] if _lost_text(item, output) else []
+        emptied = TextOutput(text=_IMAGE_LEFT_OUT)
+        output = [emptied if isinstance(p, ImageOutput) and _is_cut(p.image_url) else p for p in output] + note
+    if item.status in ("failed", "declined"):
+        return _with(item, status="failed", success=False, content_items=output or [TextOutput(text=_no_result(item))])
+    return _with(item, content_items=output)
+
+
+def _input(part: UserInput, item: items.UserMessageItem) -> UserInput:
+    if isinstance(part, ImageInput) and item.truncated and _is_cut(part.url):
+        return TextInput(text=_IMAGE_LEFT_OUT, text_elements=[])
+    if isinstance(part, TextInput):
+        size = len(part.text.encode()) if part.text_elements else 0
+        return TextInput(text=part.text, text_elements=[e for e in part.text_elements or () if _is_span(e, size)])
+    return part
+
+
+def _is_span(element: Json, size: int) -> bool:
+    match element:
+        case {"byteRange": {"start": start, "end": end}} if type(start) is int and type(end) is int:
+            return 0 <= start <= end <= size and isinstance(element.get("placeholder"), str | None)
+    return False
+
+
+def _is_cut(url: str) -> bool:
+    return url.startswith("data:") and url.endswith(",")
+
+
+def _lost_text(item: items.BaseItem, parts: list[Any]) -> bool:
+    texts = (part.text for part in parts if isinstance(part, TextInput | TextOutput) and part.text != _IMAGE_LEFT_OUT)
+    return bool(item.truncated) and sum(map(len, texts)) < (item.total_length or 0)
+
+
+def _noted(text: str, item: items.BaseItem) -> str:
+    """Codex's clients do not know `truncated`, so the text itself has to say it."""
+    return f"{text}\n{_cut_note(item)}" if item.truncated and len(text) < (item.total_length or 0) else text
+
+
+def _cut_note(item: items.BaseItem) -> str:
+    return f"[cut short here; item {item.id} has {item.total_length} characters]"
+
+
+def _no_result(item: items.ReplyItem) -> str:
+    return "declined" if item.status == "declined" else "ended without a result"

@@ -1,0 +1,88 @@
+"""Answers what Codex's clients ask before they open a thread."""
+
+from functools import partial
+from pathlib import Path
+
+from threadtree.protocol import methods
+from threadtree.protocol.calls import startup as calls
+from threadtree.protocol.calls.threads import ThreadOverrides
+from threadtree.server.api.route import Route, route
+from threadtree.server.compat.codex.params import DEFAULT_EFFORT
+from threadtree.server.config import Config
+from threadtree.server.providers import endpoints
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.threads import paging
+from threadtree.server.threads.caller import Caller
+
+
+def routes(defaults: ThreadOverrides) -> list[Route]:
+    return [
+        route(methods.ACCOUNT_READ, _read_account),
+        route(methods.MODEL_LIST, _list_models),
+        route(methods.CONFIG_READ, partial(_read_config, defaults)),
+        route(methods.CONFIG_REQUIREMENTS_READ, _read_requirements),
+        route(methods.SKILLS_LIST, _list_skills),
+    ]
+
+
+async def _read_account(caller: Caller, params: calls.GetAccountParams) -> calls.GetAccountResponse:
+    return calls.GetAccountResponse(account=None, requires_openai_auth=False)
+
+
+async def _list_models(caller: Caller, params: calls.ModelListParams) -> calls.ModelListResponse:
+    [start] = paging.place_of(params.cursor, "model", int) if params.cursor else [0]
+    models, end = _models(caller.core.config), start + paging.limit_of(params)
+    return calls.ModelListResponse(
+        data=models[start:end], next_cursor=paging.cursor("model", end) if end < len(models) else None
+    )
+
+
+def _models(config: Config) -> list[calls.ListedModel]:
+    found = {each.name: each for name in (None, *config.models) if (each := endpoints.find(config, name))}
+    listed = [
+        _listed(name, f"{each.model} over {each.format}, {each.context_window:,} tokens", each.effort, index == 0)
+        for index, (name, each) in enumerate(found.items())
+    ]
+    # The terminal UI exits on an empty list, and threads can be read without a model.
+    return listed or [_listed("none", "No model is configured. Starting a turn says what to set.", None, True)]
+
+
+def _listed(name: str, description: str, effort: str | None, is_default: bool) -> calls.ListedModel:
+    option = calls.ReasoningEffortOption(
+        reasoning_effort=effort or DEFAULT_EFFORT, description="As configured" if effort else "Left to the model"
+    )
+    return calls.ListedModel(
+        id=name,
+        model=name,
+        display_name=name,
+        description=description,
+        is_default=is_default,
+        default_reasoning_effort=option.reasoning_effort,
+        supported_reasoning_efforts=[option],
+    )
+
+
+async def _read_config(
+    defaults: ThreadOverrides, caller: Caller, params: calls.ConfigReadParams
+) -> calls.ConfigReadResponse:
+    endpoint = endpoints.find(caller.core.config)
+    unset = ThreadRow(id="", tree_id=0, cwd="", created_at_us=0, updated_at_us=0)
+    settings = calls.CodexSettings(
+        model=endpoint.name if endpoint else None,
+        model_provider=endpoint.format if endpoint else None,
+        model_context_window=endpoint.context_window if endpoint else None,
+        model_reasoning_effort=endpoint.effort if endpoint else None,
+        approval_policy=defaults.approval_policy or unset.approval_policy,
+        sandbox_mode=defaults.sandbox or unset.sandbox,
+    )
+    return calls.ConfigReadResponse(config=settings)
+
+
+async def _read_requirements(
+    caller: Caller, params: calls.ConfigRequirementsReadParams
+) -> calls.ConfigRequirementsReadResponse:
+    return calls.ConfigRequirementsReadResponse(requirements=None)
+
+
+async def _list_skills(caller: Caller, params: calls.SkillsListParams) -> calls.SkillsListResponse:
+    return calls.SkillsListResponse(data=[calls.SkillsListEntry(cwd=cwd) for cwd in params.cwds or [str(Path.cwd())]])
