@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.conformance import Conformance
+from tests.support.model import MockModel
 from tests.support.peer import Peer
 from tests.support.stdio import StdioServer
 from tests.support.websocket import WebSocketServer
@@ -169,3 +170,40 @@ def checked_client_traffic(monkeypatch):
     monkeypatch.setattr(StdioTransport, "send", checked_send)
     monkeypatch.setattr(StdioTransport, "receive", checked_receive)
     return connections.values()
+
+
+@pytest.fixture(scope="session")
+def mock_model():
+    """The model itself, for fixtures that outlive a test. A test asks for `model`."""
+    with contextlib.closing(MockModel()) as mock:
+        yield mock
+
+
+@pytest.fixture
+def model(mock_model):
+    """The strict model, with an empty script. See `tests.support.model`."""
+    mock_model.reset()
+    yield mock_model
+    refusals = mock_model.take_refusals()
+    mock_model.reset()
+    assert not refusals, f"the model refused a request: {refusals}"
+
+
+@pytest.fixture(scope="session")
+def _agent_servers(request, tmp_path_factory, mock_model):
+    with _spawner(request, tmp_path_factory) as start:
+        yield functools.cache(lambda provider: start(args=mock_model.args(provider), env=mock_model.env))
+
+
+@pytest.fixture
+def agent_server(_agent_servers, model):
+    """Gives the shared server whose model is the mock, for a provider. Never kill or restart it, or leave it a turn."""
+
+    @functools.cache
+    def server_for(provider="openai-responses"):
+        peer = _agent_servers(provider)
+        peer.take_notifications()
+        peer.requests.clear()
+        return peer
+
+    return server_for

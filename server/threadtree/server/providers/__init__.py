@@ -1,4 +1,4 @@
-"""The model APIs' own spellings: messages in, requests out. No I/O, and no decision about what fits."""
+"""The model APIs: their own spellings of messages and requests, and the calls to them. No decision about what fits."""
 
 from threadtree.server.providers.formats import parse_messages, render, withhold
 from threadtree.server.providers.outline import Rendered

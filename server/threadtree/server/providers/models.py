@@ -1,16 +1,34 @@
-"""Calls models over HTTP."""
+"""The door to the models: one attempt at a call, which ends in a whole reply or a `ModelFailure`."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+import anyio
 
 from threadtree.server.config import Config
 from threadtree.server.providers.endpoints import Endpoint
 from threadtree.server.providers.reply import Ask, Emit, Finished
 
+if TYPE_CHECKING:
+    from threadtree.server.providers.exchange import Exchanges
+
 
 class Models:
+    """Loads the HTTP library at the first call, so that a server which runs no turns never pays for it."""
+
     def __init__(self, config: Config) -> None:
         self._config = config
+        self._exchanges: Exchanges | None = None
 
     async def stream(self, endpoint: Endpoint, ask: Ask, emit: Emit) -> Finished:
-        raise NotImplementedError
+        """Emits the reply as it arrives. Raises `ModelFailure`, and leaves retrying to the caller."""
+        if self._exchanges is None:
+            await anyio.to_thread.run_sync(importlib.import_module, "httpx2")
+            from threadtree.server.providers.exchange import Exchanges
+
+            self._exchanges = self._exchanges or Exchanges(self._config.idle_timeout)
+        return await self._exchanges.stream(endpoint, ask, emit)
 
     async def aclose(self) -> None:
-        pass
+        if self._exchanges:
+            await self._exchanges.aclose()

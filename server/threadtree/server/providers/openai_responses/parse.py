@@ -15,6 +15,7 @@ from threadtree.server.providers.shape import Shape
 _NEED_THEIR_ID = ("code_interpreter_call", "file_search_call", "image_generation_call", "mcp_call", "mcp_list_tools")
 # Each is whole in itself. A call that waits for the client's output cannot be kept as an opaque block.
 _PROVIDER_RUN = ("compaction", "compaction_summary", "web_search_call", *_NEED_THEIR_ID)
+REPLY_TYPES = ("message", "reasoning", "function_call", "custom_tool_call", *_PROVIDER_RUN)
 _PHASES: tuple[MessagePhase, ...] = ("commentary", "partial_answer", "final_answer")
 
 

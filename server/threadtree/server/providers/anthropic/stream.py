@@ -1,0 +1,161 @@
+"""A streamed Messages call: the request with its cache marks, and the reply's blocks as they arrive."""
+
+from dataclasses import dataclass, field
+
+from threadtree.server import jsontext
+from threadtree.server.jsontext import Json
+from threadtree.server.providers.assembly import Assembly, ErrorEvent, StreamingApi, Text, arrivals_of, new_call_id
+from threadtree.server.providers.blocks import Content
+from threadtree.server.providers.endpoints import Endpoint
+from threadtree.server.providers.reply import Ask, Began, Delta, Done, Emit, ModelFailure
+
+_CUT_OFF = ("max_tokens", "model_context_window_exceeded")
+# For each type of delta: its own key for the piece, and the type of block that it adds to.
+_DELTAS = {
+    "text_delta": ("text", "text"),
+    "thinking_delta": ("thinking", "thinking"),
+    "signature_delta": ("signature", "thinking"),
+    "input_json_delta": ("partial_json", "tool_use"),
+    "compaction_delta": ("content", "compaction"),
+}
+_KEPT = ("text", "thinking", "redacted_thinking", "compaction", "container_upload")
+
+
+def _url(base: str) -> str:
+    return f"{base.removesuffix('/v1')}/v1/messages"
+
+
+def _headers(key: str | None) -> dict[str, str]:
+    return {"anthropic-version": "2023-06-01", **({"x-api-key": key} if key else {})}
+
+
+def _body(endpoint: Endpoint, ask: Ask) -> Json:
+    request = _with_cache_marks(ask.request) if ask.cache_key else ask.request
+    body: Json = {"model": endpoint.model, "max_tokens": ask.output_room, "stream": True, **request}
+    output: Json = {}
+    if ask.effort == "none":
+        body["thinking"] = {"type": "disabled"}
+    elif ask.effort:
+        body["thinking"] = {"type": "adaptive"}
+        output["effort"] = "low" if ask.effort == "minimal" else ask.effort
+    if ask.output_schema is not None:
+        output["format"] = {"type": "json_schema", "schema": ask.output_schema}
+    return {**body, "output_config": output} if output else body
+
+
+def _with_cache_marks(request: Json) -> Json:
+    """Marks the fixed opening, the end, and the previous request's end, which may lie beyond the API's look-back."""
+    messages = list(request["messages"])
+    marked = {**request, "messages": messages}
+    if opening := next((key for key in ("system", "tools") if request.get(key)), None):
+        marked[opening] = _marked(request[opening])
+    for index in [index for index in range(len(messages))[-3:] if messages[index]["role"] == "user"]:
+        messages[index] = {**messages[index], "content": _marked(messages[index]["content"])}
+    return marked
+
+
+def _marked(content: Content) -> list[Json]:
+    *others, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return [*others, {**last, "cache_control": {"type": "ephemeral"}}]
+
+
+@dataclass(slots=True)
+class _Block:
+    start: Json
+    texts: dict[str, Text] = field(default_factory=dict)
+    began: bool = False
+    stopped: bool = False
+
+    def whole(self) -> Json:
+        block = {**self.start, **{key: str(text) for key, text in self.texts.items()}}
+        if arguments := block.pop("partial_json", "").strip():
+            try:
+                block["input"] = jsontext.parse(arguments)
+            except ValueError:
+                block["input"] = arguments
+        if block["type"] == "tool_use":
+            block |= {"id": block.get("id") or new_call_id(), "name": block.get("name") or ""}
+        elif block["type"] in ("text", "thinking"):
+            block.setdefault(block["type"], "")
+        return block
+
+
+class _Reply(Assembly):
+    def __init__(self, emit: Emit) -> None:
+        super().__init__(emit)
+        self._blocks: list[_Block] = []
+        self._parts: dict[int | None, int] = {}
+        self._emitted = 0
+
+    def take(self, event: Json) -> None:
+        match event.get("type"):
+            case "content_block_delta":
+                self._delta(event.get("index"), event["delta"])
+            case "content_block_start":
+                self._start(event.get("index"), event["content_block"])
+            case "content_block_stop" if event.get("index") in self._parts:
+                self._blocks[self._parts[event.get("index")]].stopped = True
+                self._emit_stopped()
+            case "message_start":
+                self._count(event["message"].get("usage"))
+            case "message_delta":
+                self._count(event.get("usage"))
+                reason = (event.get("delta") or {}).get("stop_reason")
+                self._cut_off = self._cut_off or reason in _CUT_OFF
+                if reason == "refusal":
+                    raise ModelFailure("badRequest", "the provider's safety filter stopped the reply")
+            case "message_stop":
+                self.ended = True
+            case "error" | None if event.get("error"):
+                raise ErrorEvent(event)
+
+    def _count(self, usage: Json | None) -> None:
+        self._usage |= {key: value for key, value in (usage or {}).items() if value or key not in self._usage}
+
+    def _start(self, index: int | None, start: Json) -> None:
+        part = self._parts[index] = len(self._blocks)
+        self._blocks.append(block := _Block(start))
+        if start["type"] in ("thinking", "redacted_thinking"):
+            block.began = True
+            self._emit(Began(part, "reasoning"))
+        if start["type"] in ("text", "thinking") and (piece := start.get(start["type"])):
+            self._add(part, start["type"], piece)
+
+    def _delta(self, index: int | None, delta: Json) -> None:
+        if known := _DELTAS.get(delta.get("type", "")):
+            if index not in self._parts:
+                self._start(index, {"type": known[1]})
+            if piece := delta.get(known[0]):
+                self._add(self._parts[index], known[0], piece)
+        elif delta.get("type") == "citations_delta" and index in self._parts:
+            start = self._blocks[self._parts[index]].start
+            start["citations"] = [*(start.get("citations") or []), delta["citation"]]
+
+    def _add(self, part: int, key: str, piece: str) -> None:
+        block = self._blocks[part]
+        if (text := block.texts.get(key)) is None:
+            text = block.texts[key] = Text()
+            self._has_output = True
+        if (shown := text.add(piece)) and key in ("text", "thinking") and key == block.start["type"]:
+            if not block.began:
+                block.began = True
+                self._emit(Began(part, "agentMessage"))
+            self._emit(Delta(part, shown, "text" if key == "text" else "content"))
+
+    def _emit_stopped(self) -> None:
+        while self._emitted < len(self._blocks) and self._blocks[self._emitted].stopped:
+            block = self._blocks[self._emitted].whole()
+            known = block["type"] in _KEPT or block["type"].endswith(("tool_use", "_tool_result"))
+            if known and block.get("text") != "":
+                self._has_output = True
+                (arrival,) = arrivals_of("anthropic", {"role": "assistant", "content": [block]})
+                self._emit(Done(self._emitted, arrival))
+            self._emitted += 1
+
+    def _flush(self) -> None:
+        for block in self._blocks:
+            block.stopped = True
+        self._emit_stopped()
+
+
+MESSAGES_API = StreamingApi(_url, _headers, _body, _Reply)

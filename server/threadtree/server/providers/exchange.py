@@ -1,0 +1,215 @@
+"""One HTTP request to a model and the events that answer it. The only user of httpx2."""
+
+import contextlib
+import ipaddress
+import json
+import ssl
+from collections import defaultdict
+from collections.abc import AsyncGenerator, AsyncIterator
+from typing import Any, cast
+from urllib.parse import urlsplit
+
+import anyio
+import httpx2
+from pydantic_core import from_json, to_json
+
+from threadtree.protocol.base import ApiFormat
+from threadtree.server.errors import Refusal
+from threadtree.server.jsontext import Json
+from threadtree.server.providers.anthropic.stream import MESSAGES_API
+from threadtree.server.providers.assembly import Assembly, ErrorEvent, StreamingApi
+from threadtree.server.providers.endpoints import Endpoint
+from threadtree.server.providers.failures import failure_of, place_of, quoted
+from threadtree.server.providers.openai_chat.stream import CHAT_API
+from threadtree.server.providers.openai_responses.stream import RESPONSES_API
+from threadtree.server.providers.reply import Ask, Emit, Finished, ModelFailure
+
+MOST_REPLY_CHARS = 128 * 2**20
+"""Of all the events of a reply. Each token comes wrapped in some 300 characters."""
+_MOST_EVENT_BYTES = 32 * 2**20
+_MOST_ERROR_BYTES = 64 * 2**10
+_CONNECT_SECONDS = 30
+_LINGER_SECONDS = 0.25
+"""How long to wait, after the last event, for the end of the response. Only then can its connection be reused."""
+_CHAT_USAGE_SECONDS = 5
+"""Chat Completions sends its usage after it has said that the reply is whole."""
+_OPTIONAL_FIELDS = {
+    "prompt_cache_key": "prompt_cache_key",
+    "stream_options": "stream_options",
+    "include": "encrypted content is not supported",
+}
+"""We send these unasked, and some servers refuse them. Each has the words by which an error names it."""
+
+_APIS: dict[ApiFormat, StreamingApi] = {
+    "openai-chat": CHAT_API,
+    "openai-responses": RESPONSES_API,
+    "anthropic": MESSAGES_API,
+}
+
+
+class Exchanges:
+    def __init__(self, idle_seconds: float) -> None:
+        self._idle_seconds = idle_seconds
+        self._clients: dict[tuple[bool, bool], httpx2.AsyncClient] = {}
+        self._refused_fields: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+
+    async def stream(self, endpoint: Endpoint, ask: Ask, emit: Emit) -> Finished:
+        api = _APIS[endpoint.format]
+        client, request = self._request(api, endpoint, ask)
+        place, assembly, response = place_of(endpoint), api.assembly(emit), None
+        try:
+            response = await client.send(request, stream=True)
+            if not response.is_success or "text/event-stream" not in response.headers.get("content-type", "").lower():
+                raise await self._refusal(endpoint, response)
+            await _read(endpoint, response, assembly)
+        except httpx2.HTTPError as error:
+            if not assembly.ended:
+                raise self._broken(endpoint, error, answered=response is not None) from None
+        finally:
+            if response is not None:
+                with anyio.CancelScope(shield=True):
+                    await response.aclose()
+        if not assembly.ended:
+            raise ModelFailure("disconnected", f"{place} ended its stream before the reply was whole")
+        try:
+            return assembly.finish()
+        except _UNREADABLE as error:
+            raise _unreadable(endpoint, error) from None
+
+    async def aclose(self) -> None:
+        while self._clients:
+            await self._clients.popitem()[1].aclose()
+
+    def _request(self, api: StreamingApi, endpoint: Endpoint, ask: Ask) -> tuple[httpx2.AsyncClient, httpx2.Request]:
+        if (key := endpoint.api_key) and not (key.isascii() and key.isprintable()):
+            raise ModelFailure("unauthorized", f"{endpoint.api_key_env} holds a character that no key has")
+        refused = self._refused_fields[endpoint.base_url, endpoint.model]
+        body = {name: value for name, value in api.body(endpoint, ask).items() if name not in refused}
+        content = to_json(_merged(body, endpoint.extra_body))
+        headers = {"content-type": "application/json", "accept": "text/event-stream", **api.headers(key)}
+        base, mark, query = endpoint.base_url.partition("?")
+        try:
+            client = self._client(base)
+            url = api.url(base.rstrip("/")) + mark + query
+            return client, client.build_request("POST", url, content=content, headers=headers)
+        except (httpx2.InvalidURL, ValueError):
+            raise ModelFailure("badRequest", "base_url, or a proxy's URL in the environment, is not valid") from None
+        except (ImportError, OSError) as error:
+            problem = f"the environment's proxy or certificate settings cannot be used: {quoted(endpoint, str(error))}"
+            raise ModelFailure("badRequest", problem) from None
+
+    def _client(self, base: str) -> httpx2.AsyncClient:
+        url = urlsplit(base)
+        if url.port == 0:
+            raise ValueError("no server has this port")
+        local, secure = kind = _is_loopback(url.hostname or ""), url.scheme == "https"
+        if kind not in self._clients:
+            # Plain HTTP to this machine needs no certificates, and loading them is most of a client's cost.
+            self._clients[kind] = httpx2.AsyncClient(
+                verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if local and not secure else True,
+                trust_env=not local,
+                follow_redirects=False,
+                timeout=httpx2.Timeout(self._idle_seconds, connect=min(self._idle_seconds, _CONNECT_SECONDS)),
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+                headers={"user-agent": "threadtree"},
+            )
+        return self._clients[kind]
+
+    async def _refusal(self, endpoint: Endpoint, response: httpx2.Response) -> ModelFailure:
+        content = b""
+        with contextlib.suppress(httpx2.HTTPError):
+            async with _closing(response.aiter_bytes()) as chunks:
+                async for chunk in chunks:
+                    if len(content := content + chunk) > _MOST_ERROR_BYTES:
+                        break
+        body: Any = (text := content.decode(errors="replace"))
+        with contextlib.suppress(ValueError, RecursionError):
+            body = json.loads(text)
+        if response.is_success and not (isinstance(body, dict) and body.get("error")):
+            problem = f"answered with no event stream; check base_url and provider: {quoted(endpoint, text)[:200]}"
+            return ModelFailure("badRequest", f"{place_of(endpoint)} {problem}")
+        failure = failure_of(endpoint, body, None if response.is_success else response.status_code, response.headers)
+        refused = self._refused_fields[endpoint.base_url, endpoint.model]
+        if failure.status in (400, 422) and (named := _optional_fields_named(text) - refused):
+            refused |= named
+            problem = f"does not take {' or '.join(sorted(named))}, which later requests leave out"
+            return ModelFailure("server", f"{place_of(endpoint)} {problem}", status=failure.status)
+        return failure
+
+    def _broken(self, endpoint: Endpoint, error: httpx2.HTTPError, *, answered: bool) -> ModelFailure:
+        place, cause = place_of(endpoint), quoted(endpoint, str(error)) or type(error).__name__
+        if isinstance(error, httpx2.ReadTimeout):
+            return ModelFailure("disconnected", f"{place} sent nothing for {self._idle_seconds:g} s; see idle_timeout")
+        if isinstance(error, httpx2.SSEError):
+            return ModelFailure("badRequest", f"{place} sent a reply that is too large: {cause}")
+        if answered:
+            return ModelFailure("disconnected", f"{place} broke off its stream: {cause}")
+        return ModelFailure("connection", f"cannot reach {place}: {cause}")
+
+
+_UNREADABLE = (Refusal, ValueError, LookupError, TypeError, AttributeError, RecursionError)
+"""What an event of the wrong shape raises. Checking each field first would slow every delta."""
+
+
+async def _read(endpoint: Endpoint, response: httpx2.Response, assembly: Assembly) -> None:
+    size, ending = 0, False
+    source = httpx2.EventSource(response, max_event_size=_MOST_EVENT_BYTES)
+    with anyio.CancelScope() as scope:
+        async with _closing(aiter(source)) as events:
+            async for event in events:
+                if (size := size + len(data := event.data)) > MOST_REPLY_CHARS:
+                    problem = f"sent more than {MOST_REPLY_CHARS >> 20} MiB in one reply; set max_output_tokens"
+                    raise ModelFailure("badRequest", f"{place_of(endpoint)} {problem}")
+                if data == "[DONE]":
+                    scope.deadline = anyio.current_time() + _LINGER_SECONDS
+                    continue
+                try:
+                    if event.event == "error" and not data.startswith("{"):
+                        raise ErrorEvent({"message": data})
+                    if data.lstrip().startswith("{"):
+                        assembly.take(_parsed(data))
+                except ErrorEvent as error:
+                    raise failure_of(endpoint, error.body, None, {}) from None
+                except _UNREADABLE as error:
+                    raise _unreadable(endpoint, error) from None
+                if assembly.ended and not ending:
+                    ending, usage_follows = True, endpoint.format == "openai-chat"
+                    scope.deadline = anyio.current_time() + (_CHAT_USAGE_SECONDS if usage_follows else _LINGER_SECONDS)
+
+
+def _closing(iterator: AsyncIterator[Any]) -> contextlib.aclosing[AsyncGenerator[Any, None]]:
+    return contextlib.aclosing(cast(AsyncGenerator[Any, None], iterator))
+
+
+def _parsed(data: str) -> Any:
+    try:
+        return from_json(data)
+    except ValueError:
+        # The slower parser keeps half of a surrogate pair, whose other half may be in the next event.
+        return json.loads(data)
+
+
+def _unreadable(endpoint: Endpoint, error: Exception) -> ModelFailure:
+    cause = quoted(endpoint, f"{type(error).__name__}: {error}")
+    return ModelFailure("server", f"{place_of(endpoint)} sent a reply that is not valid {endpoint.format}: {cause}")
+
+
+def _optional_fields_named(error: str) -> set[str]:
+    return {name for name, words in _OPTIONAL_FIELDS.items() if words in error.lower()}
+
+
+def _merged(body: Json, extra: Json) -> Json:
+    """Tables merge key by key, but one that names its `type` is a whole value."""
+    merged = dict(body)
+    for name, value in extra.items():
+        nested = isinstance(value, dict) and isinstance(body.get(name), dict) and "type" not in value
+        merged[name] = _merged(body[name], value) if nested else value
+    return merged
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified

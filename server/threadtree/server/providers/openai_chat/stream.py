@@ -1,0 +1,166 @@
+"""A streamed Chat Completions call. Its parts are done only at the end, since any field may grow until then."""
+
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from threadtree.protocol.items import AgentMessageItem, ReasoningItem
+from threadtree.server import jsontext
+from threadtree.server.jsontext import Json
+from threadtree.server.providers.assembly import (
+    Assembly,
+    ErrorEvent,
+    StreamingApi,
+    Text,
+    arrivals_of,
+    bearer,
+    is_closed_schema,
+    new_call_id,
+)
+from threadtree.server.providers.blocks import is_blank
+from threadtree.server.providers.endpoints import Endpoint
+from threadtree.server.providers.openai_chat.dialect import PLAIN_REASONING, SIGNED_REASONING
+from threadtree.server.providers.reply import Ask, Began, Delta, Done, Emit, ModelFailure
+
+_REASONING_PART, _TEXT_PART, _FIRST_CALL_PART = range(3)
+_REASONING_KEYS = (*PLAIN_REASONING, *SIGNED_REASONING)
+_DETAIL_TEXTS = ("text", "summary", "thinking")
+
+
+def _body(endpoint: Endpoint, ask: Ask) -> Json:
+    body: Json = {"model": endpoint.model, "stream": True, "stream_options": {"include_usage": True}, **ask.request}
+    if endpoint.max_output_tokens:
+        # OpenAI's reasoning models refuse the old name, and some other servers ignore the new one.
+        at_openai = (urlsplit(endpoint.base_url).hostname or "").endswith((".openai.com", ".azure.com"))
+        body["max_completion_tokens" if at_openai else "max_tokens"] = ask.output_room
+    if ask.cache_key:
+        body["prompt_cache_key"] = ask.cache_key
+    if ask.effort:
+        body["reasoning_effort"] = ask.effort
+    if (schema := ask.output_schema) is not None:
+        described = {"name": "reply", "schema": schema, "strict": is_closed_schema(schema)}
+        body["response_format"] = {"type": "json_schema", "json_schema": described}
+    return body
+
+
+@dataclass(slots=True)
+class _Call:
+    fields: Json = field(default_factory=dict)
+    name: str = ""
+    arguments: Text = field(default_factory=Text)
+
+    def whole(self) -> Json:
+        function = {"name": self.name, "arguments": str(self.arguments) or "{}"}
+        return {"id": new_call_id(), **self.fields, "type": "function", "function": function}
+
+
+class _Reply(Assembly):
+    def __init__(self, emit: Emit) -> None:
+        super().__init__(emit)
+        self._text = Text()
+        self._text_key = "content"
+        self._text_began = False
+        self._reasoning: Json = {}
+        self._shown_reasoning_key: str | None = None
+        self._calls: list[_Call] = []
+        self._call_at: dict[int | None, _Call] = {}
+
+    def take(self, event: Json) -> None:
+        if event.get("error") or event.get("object") == "error":
+            raise ErrorEvent(event)
+        if usage := event.get("usage"):
+            self._usage = usage
+        if not (choices := event.get("choices")):
+            return
+        if delta := choices[0].get("delta"):
+            self._delta(delta)
+        if reason := choices[0].get("finish_reason"):
+            if reason == "error":
+                raise ErrorEvent(choices[0])
+            if reason == "content_filter":
+                raise ModelFailure("badRequest", "the provider's safety filter stopped the reply")
+            self.ended, self._cut_off = True, reason in ("length", "model_length")
+
+    def _delta(self, delta: Json) -> None:
+        for key in _REASONING_KEYS:
+            if piece := delta.get(key):
+                self._reason(key, piece)
+        if piece := delta.get("content"):
+            self._say(piece if isinstance(piece, str) else "".join(block.get("text", "") for block in piece))
+        elif piece := delta.get("refusal"):
+            self._text_key = "refusal"
+            self._say(piece)
+        for fragment in delta.get("tool_calls") or ():
+            self._call(fragment)
+
+    def _say(self, piece: str) -> None:
+        """Blank text does not begin a message: some servers send a line break before reasoning or a call."""
+        shown = self._text.add(piece)
+        if not self._text_began:
+            if is_blank(shown):
+                return
+            self._text_began, shown = True, self._text.shown()
+            self._emit(Began(_TEXT_PART, "agentMessage"))
+        if shown:
+            self._emit(Delta(_TEXT_PART, shown))
+
+    def _reason(self, key: str, piece: Any) -> None:
+        if not self._reasoning and not self._text_began:
+            self._emit(Began(_REASONING_PART, "reasoning"))
+        if isinstance(piece, list):
+            for fragment in piece:
+                _merge_detail(self._reasoning.setdefault(key, []), fragment)
+        elif not isinstance(piece, str):
+            self._reasoning[key] = piece
+        else:
+            if key not in self._reasoning:
+                self._reasoning[key] = Text()
+            shown = self._reasoning[key].add(piece)
+            if key in PLAIN_REASONING and shown and self._shown_reasoning_key in (None, key):
+                self._shown_reasoning_key = key
+                self._emit(Delta(_REASONING_PART, shown, "content"))
+
+    def _call(self, fragment: Json) -> None:
+        """Some servers give every call the same index, or none. A new id, or a second name, then starts a call."""
+        index, given_id, function = fragment.get("index"), fragment.get("id"), fragment.get("function") or {}
+        call = self._call_at.get(index)
+        if call and function.get("name") and call.name:
+            another = given_id != call.fields.get("id") if given_id else index is None
+            call = None if another else call
+        if call is None:
+            self._calls.append(call := _Call())
+            self._call_at[index] = call
+        call.fields |= {key: value for key, value in fragment.items() if value and key not in ("index", "function")}
+        call.name = call.name or function.get("name") or ""
+        if arguments := function.get("arguments"):
+            call.arguments.add(arguments if isinstance(arguments, str) else jsontext.dump(arguments))
+
+    def _flush(self) -> None:
+        text = str(self._text)
+        self._has_output = bool(text or self._reasoning or self._calls)
+        message: Json = {"role": "assistant", "content": None, self._text_key: None if is_blank(text) else text}
+        message |= {key: str(value) if isinstance(value, Text) else value for key, value in self._reasoning.items()}
+        if self._calls:
+            message["tool_calls"] = [call.whole() for call in self._calls]
+        for position, arrival in enumerate(arrivals_of("openai-chat", message)):
+            if isinstance(arrival.item, ReasoningItem):
+                self._emit(Done(_REASONING_PART, arrival))
+            elif not isinstance(arrival.item, AgentMessageItem):
+                self._emit(Done(_FIRST_CALL_PART + position, arrival))
+            elif arrival.item.text:
+                self._emit(Done(_TEXT_PART, arrival))
+
+
+def _merge_detail(details: list[Json], fragment: Json) -> None:
+    """Fragments of one readable block share its type and index, and its signature comes last."""
+    last = details[-1] if details else {}
+    same = all(last.get(key) == fragment.get(key) for key in ("type", "index"))
+    if not last or not same or last.get("signature") or "data" in fragment:
+        details.append(fragment)
+        return
+    for key, value in fragment.items():
+        if value:
+            last[key] = (last.get(key) or "") + value if key in _DETAIL_TEXTS else value
+
+
+CHAT_API = StreamingApi(lambda base: f"{base}/chat/completions", bearer, _body, _Reply)

@@ -1,0 +1,166 @@
+"""A streamed Responses call. Nothing is stored at the provider: reasoning comes back encrypted, to be sent again."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from threadtree.server.jsontext import Json
+from threadtree.server.providers.assembly import (
+    Assembly,
+    ErrorEvent,
+    StreamingApi,
+    Text,
+    arrivals_of,
+    bearer,
+    is_closed_schema,
+    new_call_id,
+)
+from threadtree.server.providers.endpoints import Endpoint
+from threadtree.server.providers.openai_responses.parse import REPLY_TYPES
+from threadtree.server.providers.reply import Ask, Began, Delta, Done, Emit, ModelFailure
+
+_Channel = Literal["text", "summary", "content", "arguments"]
+# For each type of delta: the type of item that it adds to, where, and the key that numbers those places.
+_DELTAS: dict[str, tuple[str, _Channel, str]] = {
+    "response.output_text.delta": ("message", "text", "content_index"),
+    "response.refusal.delta": ("message", "text", "content_index"),
+    "response.reasoning_summary_text.delta": ("reasoning", "summary", "summary_index"),
+    "response.reasoning_text.delta": ("reasoning", "content", "content_index"),
+    "response.function_call_arguments.delta": ("function_call", "arguments", "content_index"),
+}
+
+
+def _body(endpoint: Endpoint, ask: Ask) -> Json:
+    body: Json = {"model": endpoint.model, "stream": True, "store": False, "include": ["reasoning.encrypted_content"]}
+    body |= ask.request
+    if endpoint.max_output_tokens:
+        body["max_output_tokens"] = ask.output_room
+    if ask.cache_key:
+        body["prompt_cache_key"] = ask.cache_key
+    summary = None if ask.reasoning_summary == "none" else ask.reasoning_summary
+    if reasoning := {key: value for key, value in (("effort", ask.effort), ("summary", summary)) if value}:
+        body["reasoning"] = reasoning
+    if (schema := ask.output_schema) is not None:
+        described = {"name": "reply", "schema": schema, "strict": is_closed_schema(schema)}
+        body["text"] = {"format": {"type": "json_schema", **described}}
+    return body
+
+
+@dataclass(slots=True)
+class _Slot:
+    part: int
+    item: Json
+    texts: dict[tuple[_Channel, int], Text] = field(default_factory=dict)
+    began: bool = False
+    done: bool = False
+
+    @property
+    def ready(self) -> bool:
+        """Some servers give a reasoning item's encrypted content only with the finished response."""
+        bare = self.item["type"] == "reasoning" and not (self.item.get("encrypted_content") or self.item.get("content"))
+        return self.done and not bare
+
+    def whole(self) -> Json:
+        """Deltas make up for what the server left out of the item."""
+        item = dict(self.item)
+        if item["type"] == "message":
+            item["role"] = "assistant"
+            item["content"] = item.get("content") or self._blocks("text", "output_text")
+        elif item["type"] == "reasoning" and not self.done:
+            item["summary"] = self._blocks("summary", "summary_text")
+            item |= {"content": content} if (content := self._blocks("content", "reasoning_text")) else {}
+        elif item["type"] == "function_call":
+            streamed = "".join(map(str, self.texts.values()))
+            item["arguments"] = (item.get("arguments") if self.done else None) or streamed or item.get("arguments")
+            item["arguments"] = item["arguments"] or "{}"
+            item |= {"call_id": item.get("call_id") or new_call_id(), "name": item.get("name") or ""}
+        return item
+
+    def _blocks(self, channel: _Channel, kind: str) -> list[Json]:
+        return [{"type": kind, "text": str(text)} for (name, _), text in self.texts.items() if name == channel]
+
+
+class _Reply(Assembly):
+    def __init__(self, emit: Emit) -> None:
+        super().__init__(emit)
+        self._slots: list[_Slot] = []
+        self._named: dict[str | int | None, _Slot] = {}
+        """By output index, item id and call id: servers differ in which they give."""
+        self._emitted = 0
+
+    def take(self, event: Json) -> None:
+        kind = event.get("type", "")
+        if known := _DELTAS.get(kind):
+            if event["delta"]:
+                self._delta(event, *known)
+        elif kind == "response.output_item.added":
+            self._open(event["item"], event.get("output_index"))
+        elif kind == "response.output_item.done":
+            item, index = event["item"], event.get("output_index")
+            slot = self._find(item["type"], item.get("id"), item.get("call_id"), index) or self._open(item, index)
+            slot.item, slot.done = item, True
+            while self._emitted < len(self._slots) and self._slots[self._emitted].ready:
+                self._emit_next()
+        elif kind in ("response.completed", "response.incomplete", "response.failed"):
+            self._end(kind, event.get("response") or {})
+        elif kind == "error" or event.get("error"):
+            raise ErrorEvent(event)
+
+    def _open(self, item: Json, index: int | None) -> _Slot:
+        self._slots.append(slot := _Slot(len(self._slots), item))
+        self._named |= {name: slot for name in (item.get("id"), item.get("call_id"), index) if name not in (None, "")}
+        if item["type"] == "reasoning":
+            slot.began = True
+            self._emit(Began(slot.part, "reasoning"))
+        return slot
+
+    def _find(self, kind: str, *names: str | int | None) -> _Slot | None:
+        """The unfinished item of this type that has one of these names, or else the oldest such item."""
+        for name in names:
+            if (slot := self._named.get(name)) and not slot.done and slot.item["type"] == kind:
+                return slot
+        return next((slot for slot in self._slots if not slot.done and slot.item["type"] == kind), None)
+
+    def _delta(self, event: Json, kind: str, channel: _Channel, index_key: str) -> None:
+        item_id, position, index = event.get("item_id"), event.get("output_index"), event.get(index_key) or 0
+        slot = self._find(kind, item_id, position) or self._open({"type": kind}, position)
+        if (text := slot.texts.get((channel, index))) is None:
+            text = slot.texts[channel, index] = Text()
+            if channel == "text" and slot.began:
+                self._emit(Delta(slot.part, "\n"))
+            elif channel == "text":
+                slot.began = True
+                self._emit(Began(slot.part, "agentMessage"))
+        if (shown := text.add(event["delta"])) and channel != "arguments":
+            self._emit(Delta(slot.part, shown, channel, 0 if channel == "text" else index))
+
+    def _end(self, kind: str, response: Json) -> None:
+        if kind == "response.failed" or response.get("status") == "failed":
+            raise ErrorEvent({"error": response.get("error") or {"message": "the response failed"}})
+        if (response.get("incomplete_details") or {}).get("reason") == "content_filter":
+            raise ModelFailure("badRequest", "the provider's safety filter stopped the reply")
+        self.ended, self._usage = True, response.get("usage") or {}
+        self._cut_off = kind == "response.incomplete" or response.get("status") == "incomplete"
+        waiting: dict[str, list[_Slot]] = {}
+        for slot in self._slots:
+            waiting.setdefault(slot.item["type"], []).append(slot)
+        for item in response.get("output") or []:
+            slot = alike.pop(0) if (alike := waiting.get(item["type"])) else self._open(item, None)
+            if not slot.ready:
+                slot.item, slot.done = item, True
+
+    def _emit_next(self) -> None:
+        slot = self._slots[self._emitted]
+        self._emitted += 1
+        if (item := slot.whole())["type"] not in REPLY_TYPES:
+            return
+        (arrival,) = arrivals_of("openai-responses", item)
+        if slot.began or arrival.item.type != "agentMessage" or arrival.item.text:
+            self._has_output = True
+            self._emit(Done(slot.part, arrival))
+
+    def _flush(self) -> None:
+        while self._emitted < len(self._slots):
+            self._emit_next()
+
+
+RESPONSES_API = StreamingApi(lambda base: f"{base}/responses", bearer, _body, _Reply)

@@ -1,0 +1,152 @@
+"""A scripted reply or an error, as each API spells it. It shares no code with the server."""
+
+import itertools
+import json
+import re
+
+from tests.support.model_signatures import signature
+
+PAUSE = object()
+"""Stands among the events where a reply is held or cut: after its text, before that is done and before its calls."""
+_serial = itertools.count(1)
+
+
+def _pieces(text):
+    """A list is its own pieces, and a string streams a word at a time."""
+    return list(text) if isinstance(text, list) else re.findall(r"\s*\S+|\s+", text or "")
+
+
+def _calls(reply):
+    """Each call's id, name, and argument text in two pieces."""
+    for name, arguments in reply.calls:
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        yield f"call_{next(_serial)}", name, [text[: len(text) // 2], text[len(text) // 2 :]]
+
+
+def _chat(request, reply, used, made, cached):
+    def chunk(delta, reason=None):
+        return {"object": "chat.completion.chunk", "choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
+
+    yield chunk({"role": "assistant", "content": ""})
+    if reply.reasoning is not None:
+        detail = {"type": "reasoning.text", "index": 0}
+        for piece in _pieces(reply.reasoning):
+            yield chunk({"reasoning": piece, "reasoning_details": [{**detail, "text": piece}]})
+        yield chunk({"reasoning_details": [{**detail, "signature": signature(request, "".join(reply.reasoning))}]})
+    yield from (chunk({"content": piece}) for piece in _pieces(reply.text))
+    yield PAUSE
+    for index, (call_id, name, pieces) in enumerate(_calls(reply)):
+        opening = {"index": index, "id": call_id, "type": "function", "function": {"name": name, "arguments": ""}}
+        yield chunk({"tool_calls": [opening]})
+        yield from (chunk({"tool_calls": [{"index": index, "function": {"arguments": piece}}]}) for piece in pieces)
+    yield chunk({}, "length" if reply.cut_off else "tool_calls" if reply.calls else "stop")
+    if request.body.get("stream_options", {}).get("include_usage"):
+        usage = {"prompt_tokens": used, "completion_tokens": made, "prompt_tokens_details": {"cached_tokens": cached}}
+        yield {"choices": [], "usage": usage}
+    yield "[DONE]"
+
+
+def _responses(request, reply, used, made, cached):
+    output = []
+
+    def item(opening, delta_type, pieces, closing, *, pause=False, **place):
+        index = len(output)
+        yield {"type": "response.output_item.added", "output_index": index, "item": opening}
+        for piece in pieces:
+            yield {"type": delta_type, "item_id": opening["id"], "output_index": index, "delta": piece, **place}
+        if pause:
+            yield PAUSE
+        output.append(opening | closing)
+        yield {"type": "response.output_item.done", "output_index": index, "item": output[-1]}
+
+    yield {"type": "response.created", "response": {"status": "in_progress", "output": []}}
+    if reply.reasoning is not None:
+        text = "".join(reply.reasoning)
+        closing = {"summary": [{"type": "summary_text", "text": text}] if text else []}
+        if "reasoning.encrypted_content" in request.body.get("include", []):
+            closing["encrypted_content"] = signature(request, text)
+        opening = {"type": "reasoning", "id": f"rs_{next(_serial)}", "summary": []}
+        pieces = _pieces(reply.reasoning)
+        yield from item(opening, "response.reasoning_summary_text.delta", pieces, closing, summary_index=0)
+    if reply.text:
+        opening = {"type": "message", "id": f"msg_{next(_serial)}", "role": "assistant", "content": []}
+        content = [{"type": "output_text", "text": "".join(reply.text), "annotations": []}]
+        closing = {"status": "completed", "content": content}
+        yield from item(opening, "response.output_text.delta", _pieces(reply.text), closing, pause=True)
+    else:
+        yield PAUSE
+    for call_id, name, pieces in _calls(reply):
+        opening = {"type": "function_call", "id": f"fc_{call_id}", "call_id": call_id, "name": name, "arguments": ""}
+        closing = {"status": "completed", "arguments": "".join(pieces)}
+        yield from item(opening, "response.function_call_arguments.delta", pieces, closing)
+    status = "incomplete" if reply.cut_off else "completed"
+    usage = {"input_tokens": used, "output_tokens": made, "input_tokens_details": {"cached_tokens": cached}}
+    details = {"reason": "max_output_tokens"} if reply.cut_off else None
+    response = {"status": status, "output": output, "usage": usage, "incomplete_details": details}
+    yield {"type": f"response.{status}", "response": response}
+
+
+def _anthropic(request, reply, used, made, cached):
+    indexes = itertools.count()
+
+    def block(start, deltas, *, pause=False):
+        index = next(indexes)
+        yield {"type": "content_block_start", "index": index, "content_block": start}
+        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
+        if pause:
+            yield PAUSE
+        yield {"type": "content_block_stop", "index": index}
+
+    usage = {"input_tokens": used - cached, "cache_read_input_tokens": cached, "output_tokens": 1}
+    yield {"type": "message_start", "message": {"role": "assistant", "content": [], "usage": usage}}
+    yield {"type": "ping"}
+    if reply.reasoning == "":
+        yield from block({"type": "redacted_thinking", "data": signature(request, "")}, [])
+    elif reply.reasoning is not None:
+        deltas = [{"type": "thinking_delta", "thinking": piece} for piece in _pieces(reply.reasoning)]
+        deltas.append({"type": "signature_delta", "signature": signature(request, "".join(reply.reasoning))})
+        yield from block({"type": "thinking", "thinking": "", "signature": ""}, deltas)
+    if reply.text:
+        deltas = [{"type": "text_delta", "text": piece} for piece in _pieces(reply.text)]
+        yield from block({"type": "text", "text": ""}, deltas, pause=True)
+    else:
+        yield PAUSE
+    for call_id, name, pieces in _calls(reply):
+        deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in pieces]
+        yield from block({"type": "tool_use", "id": call_id, "name": name, "input": {}}, deltas)
+    reason = "max_tokens" if reply.cut_off else "tool_use" if reply.calls else "end_turn"
+    yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": made}}
+    yield {"type": "message_stop"}
+
+
+def reply_events(request, reply):
+    made = (len("".join(reply.text or "")) + len("".join(reply.reasoning or ""))) // 4 + 1
+    used, made, cached = (*(reply.usage or (request.tokens, made)), 0)[:3]
+    spell = {"openai-chat": _chat, "openai-responses": _responses, "anthropic": _anthropic}[request.format]
+    return spell(request, reply, used, made, cached)
+
+
+_ERROR_TYPES = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}
+
+
+def error_body(format, status, message, code=None):
+    kind = _ERROR_TYPES.get(status, "api_error")
+    if format == "anthropic":
+        return {"type": "error", "error": {"type": code or kind, "message": message}}
+    return {"error": {"message": message, "type": kind, "param": None, "code": code}}
+
+
+def error_event(format, status, message, code=None):
+    if format != "openai-responses":
+        return error_body(format, status, message, code)
+    error = {"code": code or ("rate_limit_exceeded" if status == 429 else "server_error"), "message": message}
+    return {"type": "response.failed", "response": {"status": "failed", "error": error}}
+
+
+def overflow(format, tokens, window):
+    """The message and the code."""
+    if format == "anthropic":
+        return f"prompt is too long: {tokens} tokens > {window} maximum", None
+    if format == "openai-chat":
+        return f"This model's maximum context length is {window} tokens. You sent {tokens}.", "context_length_exceeded"
+    return "Your input exceeds the context window of this model.", "context_length_exceeded"
