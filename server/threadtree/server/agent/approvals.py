@@ -41,7 +41,7 @@ async def authorise(hub: Hub, thread: ThreadRow, turn_id: str, item_id: str, act
         question = methods.FILE_CHANGE_APPROVAL, FileChangeRequestApprovalParams(**about, changes=item.changes)
     else:
         assert isinstance(item, CommandExecutionItem)
-        subject = (item.command, item.cwd, action.reads)
+        subject = (item.command, item.cwd, action.reads, action.harmless)
         question = (
             methods.COMMAND_APPROVAL,
             CommandExecutionRequestApprovalParams(

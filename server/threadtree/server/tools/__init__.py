@@ -1,12 +1,11 @@
-"""The built-in tools."""
+"""The built-in tools, in the order in which a model is told of them."""
 
-from typing import Any
-
-from threadtree.server.jsontext import Json
+from threadtree.server.tools import edit, grep, ls, read, shell, write
 from threadtree.server.tools.action import Tool
+from threadtree.server.tools.arguments import as_arguments
 
-BUILT_IN: dict[str, Tool] = {}
+__all__ = ["BUILT_IN", "as_arguments"]
 
-
-def as_arguments(given: Any) -> Json:
-    raise NotImplementedError
+BUILT_IN: dict[str, Tool] = {
+    tool.spec.name: tool for tool in (read.TOOL, grep.TOOL, ls.TOOL, write.TOOL, edit.TOOL, shell.TOOL)
+}

@@ -1,0 +1,65 @@
+"""How a tool declares its arguments, and how what a model wrote becomes them."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from threadtree.protocol.content import ToolSpec
+from threadtree.server import jsontext
+from threadtree.server.errors import describe
+from threadtree.server.jsontext import Json
+from threadtree.server.tools.action import ToolFault
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not hold a NUL character")
+    return text
+
+
+SystemText = Annotated[str, AfterValidator(_without_nul)]
+PathText = Annotated[str, Field(max_length=4_096), AfterValidator(_without_nul)]
+
+
+class Arguments(BaseModel):
+    """Not strict, since models often quote numbers. An unknown name is refused, since it was meant to do something."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+A = TypeVar("A", bound=Arguments)
+
+
+def as_arguments(given: Any) -> Json:
+    """Takes an object, or the JSON text of one. Nothing at all means no arguments."""
+    if given is None or (isinstance(given, str) and not given.strip()):
+        return {}
+    if isinstance(given, str):
+        try:
+            given = jsontext.parse(given)
+        except ValueError as error:
+            raise ToolFault(f"The arguments are not valid JSON: {error}. Call again with one JSON object.") from None
+    if not isinstance(given, dict):
+        raise ToolFault("The arguments must be one JSON object.")
+    return given
+
+
+def checked(shape: type[A], given: Json) -> A:
+    try:
+        return shape.model_validate({name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        names = ", ".join(shape.model_fields)
+        raise ToolFault(f"Wrong arguments: {describe(error)}. This tool takes: {names}.") from None
+
+
+def declare(name: str, description: str, shape: type[Arguments]) -> ToolSpec:
+    """Every request carries this, so the schema has only names, types and the descriptions that were written."""
+    types: dict[Any, str] = {str: "string", int: "integer", float: "number", bool: "boolean"}
+    types |= {kind | None: word for kind, word in types.items()}
+    properties = {
+        key: {"type": types[field.annotation], **({"description": field.description} if field.description else {})}
+        for key, field in shape.model_fields.items()
+    }
+    required = [key for key, field in shape.model_fields.items() if field.is_required()]
+    schema = {"type": "object", "properties": properties, **({"required": required} if required else {})}
+    return ToolSpec(name=name, description=description, input_schema=schema)

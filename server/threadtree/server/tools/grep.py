@@ -1,0 +1,142 @@
+"""The `grep` tool: the lines that match a pattern, bounded in number, length and time."""
+
+import math
+import os
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from anyio.from_thread import check_cancelled
+from pydantic import Field
+
+from threadtree.server.jsontext import Json
+from threadtree.server.tools import paths
+from threadtree.server.tools.action import Action, Tool, ToolFault, Workspace
+from threadtree.server.tools.arguments import Arguments, PathText, checked, declare
+from threadtree.server.tools.looking import plan_look
+from threadtree.server.tools.text_files import lines_of, open_text
+
+_MOST_MATCHES = 100
+_SHOWN_CHARS = 500
+_SEARCHED_BYTES = 1 << 20
+_MOST_SECONDS = 10
+_MOST_REPEATS = 100_000
+_PASSED_OVER = frozenset({".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__"})
+
+
+class _Grep(Arguments):
+    pattern: str = Field(min_length=1, max_length=2_000)
+    path: PathText = "."
+    glob: str | None = Field(default=None, max_length=500, description="Such as *.py")
+    ignore_case: bool = False
+
+
+async def _plan(given: Json, workspace: Workspace) -> Action:
+    call = checked(_Grep, given)
+    words = ["grep", *["-i"] * call.ignore_case, *([f"--include={call.glob}"] if call.glob else []), call.pattern]
+    shown_as = {"type": "search", "query": call.pattern}
+    return await plan_look(words, shown_as, call.path, workspace, lambda root: _Search(call, workspace, root).report())
+
+
+class _Search:
+    def __init__(self, call: _Grep, workspace: Workspace, root: Path) -> None:
+        self._call, self._root, self._cwd = call, root, paths.real(workspace.cwd)
+        self._confined = workspace.sandbox != "danger-full-access"
+        self._pattern = _compiled(call)
+        self._seconds = min(_MOST_SECONDS, workspace.command_timeout)
+        self._deadline = time.monotonic() + self._seconds
+        self._skipped: Counter[str] = Counter()
+
+    def report(self) -> str:
+        found: list[str] = []
+        notes: list[str] = []
+        try:
+            for match in self._in_folder() if self._root.is_dir() else self._in_file(self._root, self._root):
+                if len(found) == _MOST_MATCHES:
+                    notes.append(f"[Showing the first {_MOST_MATCHES} matches. Narrow the pattern, path or glob.]")
+                    break
+                found.append(match)
+        except (TimeoutError, MemoryError):
+            stopped = (
+                f"The search stopped at its limit of {self._seconds:g} s. Simplify the pattern or narrow the path."
+            )
+            if not found:
+                raise ToolFault(stopped) from None
+            notes.append(f"[{stopped}]")
+        if self._skipped:
+            notes.append(f"[Not searched: {', '.join(f'{what} ({n})' for what, n in self._skipped.items())}.]")
+        return "\n".join([*(found or ["No matches."]), *notes])
+
+    def _in_folder(self) -> Iterator[str]:
+        for folder, folders, names in os.walk(self._root, onerror=lambda _: self._skipped.update(["unreadable"])):
+            self._time_left()
+            self._skipped.update("linked folders" for name in folders if Path(folder, name).is_symlink())
+            folders[:] = sorted(set(folders) - _PASSED_OVER)
+            for path in (Path(folder, name) for name in sorted(names)):
+                self._time_left()
+                if self._call.glob and not _fits(path.relative_to(self._root), self._call.glob):
+                    continue
+                try:
+                    real = paths.real(path) if path.is_symlink() else path
+                    if self._confined and not (real.is_relative_to(self._root) or real.is_relative_to(self._cwd)):
+                        self._skipped["links that lead outside"] += 1
+                    else:
+                        yield from self._in_file(real, path)
+                except TimeoutError:
+                    raise
+                except OSError:
+                    self._skipped["unreadable"] += 1
+                except ToolFault:
+                    self._skipped["not text"] += 1
+
+    def _in_file(self, real: Path, path: Path) -> Iterator[str]:
+        name = path.relative_to(self._cwd) if path.is_relative_to(self._cwd) else path
+        with open_text(real, self._call.path) as file:
+            for number, raw in enumerate(lines_of(file, _SEARCHED_BYTES), start=1):
+                if len(raw) > _SEARCHED_BYTES:
+                    self._skipped["the ends of lines over 1 MiB"] += 1
+                line = raw.decode(errors="replace").removesuffix("\n")
+                if match := self._pattern.search(line, timeout=self._time_left(), concurrent=True):
+                    yield f"{name.as_posix()}:{number}:{_around(line, match.start())}"
+
+    def _time_left(self) -> float:
+        check_cancelled()
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        return left
+
+
+def _compiled(call: _Grep) -> Any:
+    # Unlike `re`, it can be given a time limit, and lets other threads run. Few servers search, so it loads late.
+    import regex  # type: ignore[import-untyped]
+
+    # Compiling has no time limit and unrolls counted repeats, so those of groups, which may nest, multiply.
+    counts = [(before, int(count)) for before, count in re.findall(r"(?<=(.))\{\s*(\d+)", call.pattern, re.DOTALL)]
+    of_groups = math.prod(max(count, 1) for before, count in counts if before in ")}" or before.isspace())
+    if of_groups * max((count for before, count in counts if before != ")"), default=1) > _MOST_REPEATS:
+        raise ToolFault("The pattern's repeat counts are too large. Use + or * instead.")
+    try:
+        return regex.compile(call.pattern, regex.IGNORECASE if call.ignore_case else 0, cache_pattern=False)
+    except (regex.error, RecursionError, ValueError, KeyError, OverflowError) as error:
+        raise ToolFault(f"The pattern is not a valid regular expression: {error}.") from None
+
+
+def _fits(relative: Path, glob: str) -> bool:
+    """A glob without a slash is about the file's name. `**/` may stand for no folder, and `{a,b}` for either."""
+    braces = re.fullmatch(r"([^{]*)\{([^}]*)\}(.*)", glob)
+    globs = [braces[1] + choice + braces[3] for choice in braces[2].split(",")] if braces else [glob]
+    name = relative.as_posix() if "/" in glob else relative.name
+    return any(fnmatchcase(name, each) or fnmatchcase(name, each.replace("**/", "")) for each in globs)
+
+
+def _around(line: str, position: int) -> str:
+    start = max(0, min(position - _SHOWN_CHARS // 4, len(line) - _SHOWN_CHARS))
+    end = start + _SHOWN_CHARS
+    return ("…" if start else "") + line[start:end] + ("…" if end < len(line) else "")
+
+
+TOOL = Tool(declare("grep", "Find lines that match a regular expression, in a file or folder.", _Grep), _plan)

@@ -1,0 +1,69 @@
+"""Where a path really leads, and whether a file tool may go there without approval."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from threadtree.server.tools.action import ToolFault, Workspace
+
+GIT_CONTROLS = ("hooks", "config")
+"""The parts of `.git` that make git run programs, which it would later do outside any sandbox."""
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    given: str
+    cwd: Path
+    path: Path
+    """With `..` and symlinks resolved, as far as it exists."""
+
+    @property
+    def is_inside(self) -> bool:
+        return self.path.is_relative_to(self.cwd)
+
+    def confirm(self) -> Path:
+        """What was judged is the only thing that may be touched, whatever has happened to the links since."""
+        if _resolved(self.cwd, self.given) != self.path:
+            raise ToolFault(f"{self.given} now leads somewhere else than when it was checked. Call again.")
+        return self.path
+
+
+def locate(given: str, workspace: Workspace) -> Target:
+    cwd = real(workspace.cwd)
+    return Target(given, cwd, _resolved(cwd, given))
+
+
+def real(path: Path) -> Path:
+    # At a symlink loop, `realpath` gives up and tidies the rest as text, which can leave a link unresolved.
+    once = os.path.realpath(path)
+    if os.path.realpath(once) != once:
+        raise ToolFault("The path goes through a loop of symbolic links.")
+    return Path(once)
+
+
+def why_not_read(target: Target, workspace: Workspace) -> str | None:
+    if target.is_inside or workspace.sandbox == "danger-full-access":
+        return None
+    return f"{target.given} is outside the working folder."
+
+
+def why_not_write(target: Target, workspace: Workspace) -> str | None:
+    if workspace.sandbox == "danger-full-access":
+        return None
+    if not target.is_inside:
+        return why_not_read(target, workspace)
+    if workspace.sandbox == "read-only":
+        return "The sandbox is read-only."
+    # Some file systems ignore case.
+    if ".git" in (part.casefold() for part in target.path.relative_to(target.cwd).parts):
+        return f"{target.given} is part of git's own data."
+    return None
+
+
+def printable(text: str | Path) -> str:
+    """Names and files may hold bytes that are not UTF-8, and JSON cannot."""
+    return str(text).encode(errors="replace").decode()
+
+
+def _resolved(cwd: Path, given: str) -> Path:
+    return real(cwd / os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises for a name like ~draft)
