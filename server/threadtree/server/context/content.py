@@ -53,7 +53,8 @@ def call_of(item: CallItem) -> Call:
         case DynamicToolCallItem():
             return Call(qualified(item.namespace, item.tool), item.arguments, failed or item.success is False)
         case CommandExecutionItem():
-            return Call(item.tool or "shell", item.arguments or {"command": item.command}, failed)
+            arguments = {"command": item.command} if item.arguments is None else item.arguments
+            return Call(item.tool or "shell", arguments, failed)
         case FileChangeItem():
             changes = [{"path": change.path, "diff": change.diff} for change in item.changes]
             return Call(item.tool or "apply_changes", item.arguments or {"changes": changes}, failed)
