@@ -76,8 +76,10 @@ async def get(tx: Tx, thread_id: str) -> ThreadRow | None:
     return next(iter(await _select(tx, "id = ?", thread_id)), None)
 
 
-async def revisions_of(tx: Tx, thread_ids: Sequence[str]) -> dict[str, int]:
-    return dict(await tx.rows_among("SELECT id, revision FROM threads WHERE id IN", (), thread_ids))
+async def progress_of(tx: Tx, thread_ids: Sequence[str]) -> dict[str, tuple[int, bool]]:
+    """Each thread's revision, and whether it has a lease."""
+    rows = await tx.rows_among("SELECT id, revision, lease_owner FROM threads WHERE id IN", (), thread_ids)
+    return {thread_id: (revision, owner is not None) for thread_id, revision, owner in rows}
 
 
 async def save(tx: Tx, thread: ThreadRow) -> None:

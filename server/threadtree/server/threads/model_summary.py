@@ -46,7 +46,8 @@ class ModelSummariser:
                 setbacks += 1
                 if setbacks == _MOST_SETBACKS or (isinstance(fault, ModelFailure) and fault.kind != "overflow"):
                     raise Unusable(str(fault)) from None
-                share /= 2 if isinstance(fault, ModelFailure) else 1
+                if isinstance(fault, ModelFailure):
+                    share = sum(map(material.counter.count, piece)) / 2 / max(room, 1)
             else:
                 if not (remaining := rest):
                     return summary

@@ -23,12 +23,17 @@ async def watch_other_processes(core: Core) -> None:
         if watched:
             with suppress(Refusal):  # Whoever calls next is told that the store is failing.
                 async with core.disk.read() as tx:
-                    revisions = await threads.revisions_of(tx, watched)
+                    progress = await threads.progress_of(tx, watched)
                 for thread_id in watched:
-                    if thread_id in revisions:
-                        core.hub.advance(thread_id, revisions[thread_id])
-                    else:
+                    if thread_id not in progress:
                         announce_deleted(core, thread_id, only_if_loaded=True)
+                        continue
+                    revision, is_leased = progress[thread_id]
+                    core.hub.advance(thread_id, revision)
+                    if is_leased and not core.hub.running(thread_id):
+                        # Reading a thread ends its turn if the server that ran it has died.
+                        async with core.reading(thread_id):
+                            pass
 
 
 def announce_deleted(core: Core, thread_id: str, *, only_if_loaded: bool = False) -> None:
