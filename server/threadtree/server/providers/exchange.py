@@ -24,9 +24,9 @@ from threadtree.server.providers.openai_chat.stream import CHAT_API
 from threadtree.server.providers.openai_responses.stream import RESPONSES_API
 from threadtree.server.providers.reply import Ask, Emit, Finished, ModelFailure
 
-MOST_REPLY_CHARS = 128 * 2**20
+_MOST_REPLY_CHARS = 128 * 2**20
 """Of all the events of a reply. Each token comes wrapped in some 300 characters."""
-_MOST_EVENT_BYTES = 32 * 2**20
+MOST_EVENT_BYTES = 32 * 2**20
 _MOST_ERROR_BYTES = 64 * 2**10
 _CONNECT_SECONDS = 30
 _LINGER_SECONDS = 0.25
@@ -152,29 +152,29 @@ _UNREADABLE = (Refusal, ValueError, LookupError, TypeError, AttributeError, Recu
 
 
 async def _read(endpoint: Endpoint, response: httpx2.Response, assembly: Assembly) -> None:
-    size, ending = 0, False
-    source = httpx2.EventSource(response, max_event_size=_MOST_EVENT_BYTES)
+    size, linger = 0, _CHAT_USAGE_SECONDS if endpoint.format == "openai-chat" else _LINGER_SECONDS
+    source = httpx2.EventSource(response, max_event_size=MOST_EVENT_BYTES)
     with anyio.CancelScope() as scope:
         async with _closing(aiter(source)) as events:
             async for event in events:
-                if (size := size + len(data := event.data)) > MOST_REPLY_CHARS:
-                    problem = f"sent more than {MOST_REPLY_CHARS >> 20} MiB in one reply; set max_output_tokens"
+                if (size := size + len(data := event.data)) > _MOST_REPLY_CHARS:
+                    problem = f"sent more than {_MOST_REPLY_CHARS >> 20} MiB in one reply; set max_output_tokens"
                     raise ModelFailure("badRequest", f"{place_of(endpoint)} {problem}")
                 if data == "[DONE]":
                     scope.deadline = anyio.current_time() + _LINGER_SECONDS
                     continue
+                if not data.lstrip().startswith("{"):
+                    if event.event == "error":
+                        raise failure_of(endpoint, data, None, {})
+                    continue
                 try:
-                    if event.event == "error" and not data.startswith("{"):
-                        raise ErrorEvent({"message": data})
-                    if data.lstrip().startswith("{"):
-                        assembly.take(_parsed(data))
+                    assembly.take(_parsed(data))
                 except ErrorEvent as error:
                     raise failure_of(endpoint, error.body, None, {}) from None
                 except _UNREADABLE as error:
                     raise _unreadable(endpoint, error) from None
-                if assembly.ended and not ending:
-                    ending, usage_follows = True, endpoint.format == "openai-chat"
-                    scope.deadline = anyio.current_time() + (_CHAT_USAGE_SECONDS if usage_follows else _LINGER_SECONDS)
+                if assembly.ended:
+                    scope.deadline = anyio.current_time() + linger
 
 
 def _closing(iterator: AsyncIterator[Any]) -> contextlib.aclosing[AsyncGenerator[Any, None]]:

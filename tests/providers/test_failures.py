@@ -1,0 +1,168 @@
+"""Every way that a call to a model fails ends in another attempt or a typed error, and leaves the thread usable."""
+
+import email.utils
+import socket
+import threading
+import time
+
+import pytest
+
+from tests.providers.chatting import Chat, kind_of
+from tests.support.model import KEY, Events, Failure, Hang, Reply
+from tests.support.strict_requests import FORMATS
+from threadtree.server.providers.endpoints import Endpoint
+from threadtree.server.providers.failures import failure_of
+
+each_provider = pytest.mark.parametrize("provider", FORMATS)
+SHORT_STREAM = {"content-type": "text/event-stream", "content-length": 100, "connection": "close"}
+
+
+@each_provider
+def test_passing_failures_are_retried_and_leave_nothing_for_the_model(provider, agent_server, model):
+    chat = Chat(agent_server(provider))
+    model.script(
+        Failure(429, retry_after=0),
+        Failure(500),
+        Reply("Lost words", "Lost thought", [("ls", {})], cut=True),
+        Reply("Lost words", error=Failure(529, "Overloaded")),
+        Reply("At last."),
+    )
+    turn = chat.run()
+    assert turn.retried == [
+        "rateLimitExceeded",
+        "internalServerError",
+        "responseStreamDisconnected",
+        "internalServerError",
+    ]
+    assert (turn.status, turn.answer) == ("completed", "At last.")
+    chat.run()
+    assert "Lost" not in model.requests[-1].text
+
+
+@each_provider
+@pytest.mark.parametrize(
+    ("step", "kind", "attempts", "words"),
+    [
+        (Failure(401, f"Incorrect key: {KEY}"), "unauthorized", 1, "_API_KEY"),
+        (Failure(429, "No funds.", "insufficient_quota"), "usageLimitExceeded", 1, "No funds."),
+        (Failure(429, headers={"retry-after-ms": 3_600_000}), "rateLimitExceeded", 1, "HTTP 429"),
+        (Failure(502, body=b"<html>Bad \xff gateway</html>"), "internalServerError", 5, "gateway"),
+        (Failure(307, headers={"location": "/v1/elsewhere"}), "badRequest", 1, "redirects are not followed"),
+        (Failure(200, body=b"<html>Welcome</html>"), "badRequest", 1, "check base_url"),
+        (Failure(200, headers=SHORT_STREAM, body=b"data: {"), "responseStreamDisconnected", 5, "broke off"),
+        (Events(['{"torn": ']), "internalServerError", 5, "not valid"),
+    ],
+)
+def test_a_lasting_failure_names_its_cause(provider, step, kind, attempts, words, agent_server, model):
+    chat = Chat(agent_server(provider))
+    model.script(*[step] * attempts)
+    turn = chat.run()
+    assert (turn.status, kind_of(turn.error), len(model.requests)) == ("failed", kind, attempts)
+    assert words in turn.error["message"]
+    assert KEY not in str(turn.notifications) + turn.error["message"]
+    assert chat.run().status == "completed"
+
+
+@each_provider
+@pytest.mark.parametrize("silent", [False, True])
+def test_an_overflow_leads_to_compaction(provider, silent, agent_server, model):
+    chat = Chat(agent_server(provider), contextWindow=20_000)
+    for _ in range(4):
+        chat.run("Some words. " * 750)
+    if silent:
+        model.script(Reply(cut_off=True))
+    else:
+        model.window = model.requests[-1].tokens
+    turn = chat.run()
+    assert (turn.status, turn.retried) == ("completed", ["contextWindowExceeded"])
+    assert "contextCompaction" in [item["type"] for item in turn.items]
+    assert len(model.take_refusals()) == (0 if silent else 1)
+
+
+@each_provider
+def test_refused_reasoning_is_left_out_from_then_on(provider, agent_server, model):
+    chat = Chat(agent_server(provider))
+    model.script(Reply("One.", "A stale thought"), Failure(400, "Invalid `signature` in `thinking` block"))
+    chat.run()
+    assert chat.run().status == "completed"
+    assert ["stale" in request.text for request in model.requests] == [False, True, False]
+
+
+@pytest.fixture(scope="module")
+def impatient(module_spawn, mock_model, tmp_path_factory):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        tables = [f'[models.{name}]\nprovider = "{name}"\nbase_url = "{mock_model.url}"' for name in FORMATS]
+        tables.append(f'[models.absent]\nbase_url = "http://me:hunter2@127.0.0.1:{unheard.getsockname()[1]}/v1"')
+        tables.append('[models.mistyped]\nbase_url = "http://me:hunter2@127.0.0.1:port/v1"')
+        tables.append(f'[models.bad-key]\nbase_url = "{mock_model.url}"\napi_key_env = "BAD_KEY"')
+        file = tmp_path_factory.mktemp("config") / "config.toml"
+        file.write_text("\n".join(["idle_timeout = 0.2", "retries = 1", *tables]))
+        yield module_spawn(args=["--config-file", file], env=mock_model.env | {"BAD_KEY": "hunter2\nmore"})
+
+
+@each_provider
+def test_silence_times_out(provider, impatient, model):
+    model.default = Hang()
+    model.script(Reply("So far", hold=threading.Event()))
+    turn = Chat(impatient, model=provider).run()
+    assert [*turn.retried, kind_of(turn.error)] == ["responseStreamDisconnected"] * 2
+    assert "idle_timeout" in turn.error["message"]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "words"),
+    [
+        ("absent", "httpConnectionFailed", "127.0.0.1"),
+        ("mistyped", "badRequest", "base_url"),
+        ("bad-key", "unauthorized", "BAD_KEY"),
+    ],
+)
+def test_a_wrong_setting_is_named_without_its_secret(name, kind, words, impatient):
+    error = Chat(impatient, model=name).run().error
+    assert kind_of(error) == kind
+    assert words in error["message"]
+    assert "hunter2" not in error["message"]
+
+
+def test_a_field_that_a_server_does_not_know_is_dropped(agent_server, model):
+    model.script(Failure(400, "Unrecognized request argument supplied: prompt_cache_key"))
+    assert Chat(agent_server("openai-chat"), model="picky").run().status == "completed"
+    assert ["prompt_cache_key" in request.body for request in model.requests] == [True, False]
+
+
+ENDPOINT = Endpoint("m", "m", "openai-chat", "http://127.0.0.1/v1", "UNSET_KEY")
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "kind", "window"),
+    [
+        (400, {"message": "prompt is too long: 213462 tokens > 200000 maximum"}, "overflow", 200_000),
+        (400, {"message": "input and max_tokens exceed context limit: 19 + 8 > 20000"}, "overflow", 20_000),
+        (413, {"type": "request_too_large"}, "overflow", None),
+        (400, {"message": "This model's maximum context length is 8192 tokens."}, "overflow", 8192),
+        (None, {"code": "context_length_exceeded"}, "overflow", None),
+        (400, {"type": "exceed_context_size_error", "n_ctx": 4096}, "overflow", 4096),
+        (400, {"message": "longer than the maximum model length of 2048"}, "overflow", 2048),
+        (400, {"message": "Throttling: input is too long, please wait"}, "rateLimited", None),
+        (429, {"message": "Request too large: maximum context length is 5 tokens per min"}, "rateLimited", None),
+        (400, {"message": "Your credit balance is too low"}, "quota", None),
+        (400, {"code": "invalid_encrypted_content"}, "reasoning", None),
+        (None, {"type": "overloaded_error"}, "server", None),
+        (None, {"code": 401}, "unauthorized", None),
+        (404, "model not found", "badRequest", None),
+    ],
+)
+def test_errors_are_told_apart(status, error, kind, window):
+    failure = failure_of(ENDPOINT, {"error": error}, status, {})
+    assert (failure.kind, failure.window) == (kind, window)
+
+
+def test_retry_after_is_read_in_each_form():
+    def wait(headers):
+        return failure_of(ENDPOINT, "", 429, headers).retry_after
+
+    assert wait({"retry-after": "7"}) == 7
+    assert wait({"retry-after": "7", "retry-after-ms": "250"}) == 0.25
+    assert 3_000 < wait({"retry-after": email.utils.formatdate(time.time() + 3_600, usegmt=True)}) <= 3_600
+    assert [wait({"retry-after": text}) for text in ("-1", "nan", "soon")] == [0, None, None]
