@@ -1,11 +1,12 @@
 # Each target sets up .venv by itself. It needs Python 3.11 or later: name another with `make PYTHON=python3.12`.
 # `test` and `generate` also need Node 20 or later, with npm.
 PYTHON ?= python3
-BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := .venv/$(SCRIPTS)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 NODE_MODULES := clients/typescript/node_modules/.installed
 
-.PHONY: demo test test-python test-typescript lint generate bench vocabulary check-install
+.PHONY: demo test test-python test-typescript test-real-model lint generate bench vocabulary check-install
 
 demo: .venv/.runtime
 	@$(BIN)/threadtree demo
@@ -14,10 +15,14 @@ demo: .venv/.runtime
 test: lint test-python test-typescript
 
 test-python: vocabulary
-	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8
+	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8 --ignore tests/real_model
 
 test-typescript: .venv/.dev $(NODE_MODULES)
 	$(BIN)/python scripts/check_typescript.py
+
+# Needs llama.cpp's llama-server, on PATH or named by LLAMA_SERVER. The first run downloads a model of 270 MB.
+test-real-model: .venv/.dev .cache/smollm2.gguf
+	$(BIN)/python -m pytest --quiet tests/real_model
 
 lint: .venv/.dev
 	$(BIN)/ruff check
@@ -54,3 +59,8 @@ check-install: .venv/.runtime
 $(NODE_MODULES): clients/typescript/package.json
 	cd clients/typescript && npm install --no-audit --no-fund --loglevel=error
 	@touch $@
+
+.cache/smollm2.gguf: tests/real_model/make_model.py tests/real_model/requirements.txt
+	$(PYTHON) -m venv .cache/model-tools
+	.cache/model-tools/$(SCRIPTS)/python -m pip install --quiet --disable-pip-version-check -r tests/real_model/requirements.txt
+	.cache/model-tools/$(SCRIPTS)/python tests/real_model/make_model.py $@
