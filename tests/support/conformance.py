@@ -9,6 +9,16 @@ import jsonschema_rs
 from threadtree.protocol.errors import ERRORS
 from threadtree.protocol.schema import DEFINITIONS, json_schema
 
+_TRANSLATED = {
+    "thread/start",
+    "thread/resume",
+    "thread/fork",
+    "thread/items/list",
+    "thread/settings/update",
+    "turn/start",
+}
+"""Without `treeApi`, these also take the forms of Codex's schema."""
+
 
 class SchemaViolation(AssertionError):
     pass
@@ -75,6 +85,7 @@ class Conformance:
 
     def __init__(self):
         self._unanswered = defaultdict(deque)
+        self._tree_api = True
         self.checked = 0
 
     def sent(self, data):
@@ -116,5 +127,8 @@ class Conformance:
             _require(error["code"] == ERRORS[error["data"]["kind"]].code, f"the code does not fit the kind: {error}")
         else:
             _require(request is not None, f"a result for {key}, which no request is waiting for")
-            _check_params(request["method"], request.get("params"))
+            if request["method"] == "initialize":
+                self._tree_api = bool((request["params"].get("capabilities") or {}).get("treeApi"))
+            if self._tree_api or request["method"] not in _TRANSLATED:
+                _check_params(request["method"], request.get("params"))
             check(_type_of("ClientRequestResults", request["method"]), response["result"])

@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from threadtree.protocol import notifications
 from threadtree.protocol.base import Model
-from threadtree.protocol.calls import context, handshake, hooks, items, startup, threads, tools, tree, turns
+from threadtree.protocol.calls import context, handshake, hooks, items, settings, startup, threads, tools, tree, turns
 
 P = TypeVar("P", bound=Model)
 R = TypeVar("R", bound=Model)
@@ -249,6 +249,12 @@ THREAD_TOOLS_CALL = _request(
     tools.ThreadToolsCallResponse,
     "Runs a built-in tool under the thread's permissions. The caller is asked for any approval.",
 )
+THREAD_SETTINGS_UPDATE = _request(
+    "thread/settings/update",
+    settings.ThreadSettingsUpdateParams,
+    settings.ThreadSettingsUpdateResponse,
+    "Changes a thread's model, folder or permissions. During a turn it is `busy`.",
+)
 ACCOUNT_READ = _request(
     "account/read", startup.GetAccountParams, startup.GetAccountResponse, "Tells Codex's clients not to log in."
 )
@@ -261,6 +267,12 @@ CONFIG_REQUIREMENTS_READ = _request(
     startup.ConfigRequirementsReadParams,
     startup.ConfigRequirementsReadResponse,
     "Tells Codex's clients that no setting is restricted.",
+)
+PERMISSION_PROFILE_LIST = _request(
+    "permissionProfile/list",
+    startup.PermissionProfileListParams,
+    startup.PermissionProfileListResponse,
+    "Lists the sandboxes, under the names by which Codex's clients choose them.",
 )
 SKILLS_LIST = _request(
     "skills/list",
@@ -345,6 +357,9 @@ THREAD_TOKEN_USAGE_UPDATED = _notification(
     "thread/tokenUsage/updated",
     notifications.ThreadTokenUsageUpdatedNotification,
     "A reply's usage was reported. Also sent on resume.",
+)
+THREAD_SETTINGS_UPDATED = _notification(
+    "thread/settings/updated", settings.ThreadSettingsUpdatedNotification, "`thread/settings/update` was called."
 )
 SERVER_REQUEST_RESOLVED = _notification(
     "serverRequest/resolved", notifications.ServerRequestResolvedNotification, "An approval was answered or withdrawn."

@@ -73,7 +73,7 @@ class Thread(Sent):
     status: ThreadStatus = Field(description="What it is doing in this server.")
     ephemeral: bool = Field(description="Whether it lives in memory only.")
     archived: bool = Field(description="Whether it is archived.")
-    path: str | None = Field(description="The database that holds it. Null if it is ephemeral.")
+    path: str | None = Field(description="The database that holds it. Null if it is ephemeral, and without `treeApi`.")
     cwd: str = Field(description="Its working folder.")
     model: str | None = Field(description="The model that it talks to.")
     model_provider: str = Field(description="Where that model runs, or `none`.")

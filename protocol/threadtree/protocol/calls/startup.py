@@ -76,6 +76,22 @@ class ConfigRequirementsReadResponse(Sent):
     requirements: dict[str, Any] | None = Field(description="Always null: no administrator restricts the settings.")
 
 
+class PermissionProfileListParams(Model):
+    pass
+
+
+class PermissionProfileSummary(Sent):
+    """One of Codex's built-in permission profiles."""
+
+    id: str = Field(description="What a client without `treeApi` may send as `permissions`.")
+    description: str = Field(description="The sandbox that it stands for.")
+    allowed: bool = Field(default=True, description="Always true.")
+
+
+class PermissionProfileListResponse(Sent):
+    data: list[PermissionProfileSummary] = Field(description="All the profiles.")
+
+
 class SkillsListParams(Model):
     cwds: list[str] | None = optional("The folders to ask about. The server's own by default.")
 

@@ -4,4 +4,4 @@ from threadtree.server.api import context, items, threads, tree, turns
 from threadtree.server.api.route import Route
 
 ROUTES: list[Route] = [*threads.ROUTES, *items.ROUTES, *tree.ROUTES, *context.ROUTES, *turns.ROUTES]
-"""All but `initialize`, which belongs to the connection, and the start-up calls of `compat.codex`."""
+"""All but `initialize`, which belongs to the connection, and those that `compat.codex` answers."""

@@ -17,7 +17,7 @@ def add_settings_flags(parser: argparse.ArgumentParser, dest: str) -> None:
             flag,
             dest=dest,
             action="append",
-            type=lambda feature, value=value: f"features.{feature}={value}",
+            type=f"features.{{}}={value}".format,
             metavar="FEATURE",
             help=f"for app-server: the same as -c features.FEATURE={value}",
         )

@@ -120,10 +120,12 @@ export interface ClientRequestParams {
   "thread/compact/start": ThreadCompactStartParams;
   "thread/tools/list": ThreadToolsListParams;
   "thread/tools/call": ThreadToolsCallParams;
+  "thread/settings/update": ThreadSettingsUpdateParams;
   "account/read": GetAccountParams;
   "model/list": ModelListParams;
   "config/read": ConfigReadParams;
   "configRequirements/read": ConfigRequirementsReadParams;
+  "permissionProfile/list": PermissionProfileListParams;
   "skills/list": SkillsListParams;
 }
 export interface InitializeParams {
@@ -1585,6 +1587,40 @@ export interface ThreadToolsCallParams {
    */
   arguments?: JsonValue;
 }
+export interface ThreadSettingsUpdateParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * The model to talk to.
+   */
+  model?: string | null;
+  /**
+   * How hard the model should reason.
+   */
+  effort?: string | null;
+  /**
+   * The working folder.
+   */
+  cwd?: string | null;
+  /**
+   * When tools ask before they act.
+   */
+  approvalPolicy?: AskForApproval | null;
+  /**
+   * What tools may touch without asking.
+   */
+  sandboxPolicy?: SandboxPolicy | null;
+}
 export interface GetAccountParams {}
 export interface ModelListParams {
   /**
@@ -1598,6 +1634,7 @@ export interface ModelListParams {
 }
 export interface ConfigReadParams {}
 export interface ConfigRequirementsReadParams {}
+export interface PermissionProfileListParams {}
 export interface SkillsListParams {
   /**
    * The folders to ask about. The server's own by default.
@@ -1646,10 +1683,12 @@ export interface ClientRequestResults {
   "thread/compact/start": ThreadCompactStartResponse;
   "thread/tools/list": ThreadToolsListResponse;
   "thread/tools/call": ThreadToolsCallResponse;
+  "thread/settings/update": ThreadSettingsUpdateResponse;
   "account/read": GetAccountResponse;
   "model/list": ModelListResponse;
   "config/read": ConfigReadResponse;
   "configRequirements/read": ConfigRequirementsReadResponse;
+  "permissionProfile/list": PermissionProfileListResponse;
   "skills/list": SkillsListResponse;
 }
 export interface InitializeResponse {
@@ -1749,7 +1788,7 @@ export interface Thread {
    */
   archived: boolean;
   /**
-   * The database that holds it. Null if it is ephemeral.
+   * The database that holds it. Null if it is ephemeral, and without `treeApi`.
    */
   path: string | null;
   /**
@@ -3333,6 +3372,12 @@ export interface ThreadToolsCallResponse {
    */
   text: string;
 }
+export interface ThreadSettingsUpdateResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+}
 export interface GetAccountResponse {
   /**
    * Always null: keys come from the server's environment.
@@ -3460,6 +3505,29 @@ export interface ConfigRequirementsReadResponse {
     [k: string]: unknown;
   } | null;
 }
+export interface PermissionProfileListResponse {
+  /**
+   * All the profiles.
+   */
+  data: PermissionProfileSummary[];
+}
+/**
+ * One of Codex's built-in permission profiles.
+ */
+export interface PermissionProfileSummary {
+  /**
+   * What a client without `treeApi` may send as `permissions`.
+   */
+  id: string;
+  /**
+   * The sandbox that it stands for.
+   */
+  description: string;
+  /**
+   * Always true.
+   */
+  allowed: boolean;
+}
 export interface SkillsListResponse {
   /**
    * One entry a folder.
@@ -3522,6 +3590,7 @@ export interface ServerNotificationParams {
   "item/reasoning/textDelta": ReasoningTextDeltaNotification;
   "item/commandExecution/outputDelta": CommandExecutionOutputDeltaNotification;
   "thread/tokenUsage/updated": ThreadTokenUsageUpdatedNotification;
+  "thread/settings/updated": ThreadSettingsUpdatedNotification;
   "serverRequest/resolved": ServerRequestResolvedNotification;
   error: ErrorNotification;
   warning: WarningNotification;
@@ -3912,6 +3981,61 @@ export interface ThreadTokenUsage {
    * The window.
    */
   modelContextWindow: number;
+}
+export interface ThreadSettingsUpdatedNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The settings now in force.
+   */
+  threadSettings: ThreadSettings;
+}
+/**
+ * What a thread's next turn runs with.
+ */
+export interface ThreadSettings {
+  /**
+   * The model that it talks to, or `none`.
+   */
+  model: string;
+  /**
+   * Where that model runs, or `none`.
+   */
+  modelProvider: string;
+  /**
+   * How hard the model is asked to reason.
+   */
+  effort: string | null;
+  /**
+   * Its working folder.
+   */
+  cwd: string;
+  /**
+   * When tools ask before they act.
+   */
+  approvalPolicy: AskForApproval;
+  /**
+   * Who answers approvals.
+   */
+  approvalsReviewer: "user";
+  /**
+   * What tools may touch without asking.
+   */
+  sandboxPolicy: SandboxPolicy;
+  /**
+   * The sandbox again. For Codex's clients.
+   */
+  activePermissionProfile: {
+    [k: string]: unknown;
+  };
+  /**
+   * The model and effort again. For Codex's clients.
+   */
+  collaborationMode: {
+    [k: string]: unknown;
+  };
 }
 export interface ServerRequestResolvedNotification {
   /**

@@ -31,6 +31,7 @@ NOTIFICATION_TYPES: dict[str, type[BaseModel]] = {
     "item/reasoning/textDelta": types.ReasoningTextDeltaNotification,
     "item/commandExecution/outputDelta": types.CommandExecutionOutputDeltaNotification,
     "thread/tokenUsage/updated": types.ThreadTokenUsageUpdatedNotification,
+    "thread/settings/updated": types.ThreadSettingsUpdatedNotification,
     "serverRequest/resolved": types.ServerRequestResolvedNotification,
     "error": types.ErrorNotification,
     "warning": types.WarningNotification,
@@ -1150,6 +1151,45 @@ class Methods(ABC):
         params = _given({"threadId": thread_id, "tool": tool, "arguments": arguments})
         return types.ThreadToolsCallResponse.model_validate(await self.request("thread/tools/call", params))
 
+    async def thread_settings_update(
+        self,
+        *,
+        thread_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        model: str | None = None,
+        effort: str | None = None,
+        cwd: str | None = None,
+        approval_policy: types.AskForApproval | None = None,
+        sandbox_policy: types.SandboxPolicy | None = None,
+    ) -> types.ThreadSettingsUpdateResponse:
+        """Changes a thread's model, folder or permissions. During a turn it is `busy`.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            model: The model to talk to.
+            effort: How hard the model should reason.
+            cwd: The working folder.
+            approval_policy: When tools ask before they act.
+            sandbox_policy: What tools may touch without asking.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "model": model,
+                "effort": effort,
+                "cwd": cwd,
+                "approvalPolicy": approval_policy,
+                "sandboxPolicy": sandbox_policy,
+            }
+        )
+        return types.ThreadSettingsUpdateResponse.model_validate(await self.request("thread/settings/update", params))
+
     async def account_read(self) -> types.GetAccountResponse:
         """Tells Codex's clients not to log in."""
         params = _given({})
@@ -1189,6 +1229,11 @@ class Methods(ABC):
         return types.ConfigRequirementsReadResponse.model_validate(
             await self.request("configRequirements/read", params)
         )
+
+    async def permission_profile_list(self) -> types.PermissionProfileListResponse:
+        """Lists the sandboxes, under the names by which Codex's clients choose them."""
+        params = _given({})
+        return types.PermissionProfileListResponse.model_validate(await self.request("permissionProfile/list", params))
 
     async def skills_list(self, *, cwds: list[str] | None = None) -> types.SkillsListResponse:
         """Tells Codex's clients that there are no skills.
@@ -2300,6 +2345,45 @@ class BlockingMethods(ABC):
         params = _given({"threadId": thread_id, "tool": tool, "arguments": arguments})
         return types.ThreadToolsCallResponse.model_validate(self.request("thread/tools/call", params))
 
+    def thread_settings_update(
+        self,
+        *,
+        thread_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        model: str | None = None,
+        effort: str | None = None,
+        cwd: str | None = None,
+        approval_policy: types.AskForApproval | None = None,
+        sandbox_policy: types.SandboxPolicy | None = None,
+    ) -> types.ThreadSettingsUpdateResponse:
+        """Changes a thread's model, folder or permissions. During a turn it is `busy`.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            model: The model to talk to.
+            effort: How hard the model should reason.
+            cwd: The working folder.
+            approval_policy: When tools ask before they act.
+            sandbox_policy: What tools may touch without asking.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "model": model,
+                "effort": effort,
+                "cwd": cwd,
+                "approvalPolicy": approval_policy,
+                "sandboxPolicy": sandbox_policy,
+            }
+        )
+        return types.ThreadSettingsUpdateResponse.model_validate(self.request("thread/settings/update", params))
+
     def account_read(self) -> types.GetAccountResponse:
         """Tells Codex's clients not to log in."""
         params = _given({})
@@ -2334,6 +2418,11 @@ class BlockingMethods(ABC):
         """Tells Codex's clients that no setting is restricted."""
         params = _given({})
         return types.ConfigRequirementsReadResponse.model_validate(self.request("configRequirements/read", params))
+
+    def permission_profile_list(self) -> types.PermissionProfileListResponse:
+        """Lists the sandboxes, under the names by which Codex's clients choose them."""
+        params = _given({})
+        return types.PermissionProfileListResponse.model_validate(self.request("permissionProfile/list", params))
 
     def skills_list(self, *, cwds: list[str] | None = None) -> types.SkillsListResponse:
         """Tells Codex's clients that there are no skills.

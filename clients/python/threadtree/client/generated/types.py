@@ -1006,6 +1006,30 @@ class OpenText(BaseModel):
     """
 
 
+class PermissionProfileListParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+
+
+class PermissionProfileSummary(BaseModel):
+    """
+    One of Codex's built-in permission profiles.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    id: str
+    """
+    What a client without `treeApi` may send as `permissions`.
+    """
+    description: str
+    """
+    The sandbox that it stands for.
+    """
+    allowed: bool
+    """
+    Always true.
+    """
+
+
 class Policy(BaseModel):
     """
     How a thread is kept inside its window.
@@ -2068,6 +2092,106 @@ class ThreadSetNameResponse(BaseModel):
     revision: int
     """
     The thread's revision after this call.
+    """
+
+
+class ThreadSettings(BaseModel):
+    """
+    What a thread's next turn runs with.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    model: str
+    """
+    The model that it talks to, or `none`.
+    """
+    model_provider: Annotated[str, Field(alias="modelProvider")]
+    """
+    Where that model runs, or `none`.
+    """
+    effort: str | None
+    """
+    How hard the model is asked to reason.
+    """
+    cwd: str
+    """
+    Its working folder.
+    """
+    approval_policy: Annotated[AskForApproval, Field(alias="approvalPolicy")]
+    """
+    When tools ask before they act.
+    """
+    approvals_reviewer: Annotated[Literal["user"] | str, Field(alias="approvalsReviewer")]
+    """
+    Who answers approvals.
+    """
+    sandbox_policy: Annotated[SandboxPolicy, Field(alias="sandboxPolicy")]
+    """
+    What tools may touch without asking.
+    """
+    active_permission_profile: Annotated[dict[str, Any], Field(alias="activePermissionProfile")]
+    """
+    The sandbox again. For Codex's clients.
+    """
+    collaboration_mode: Annotated[dict[str, Any], Field(alias="collaborationMode")]
+    """
+    The model and effort again. For Codex's clients.
+    """
+
+
+class ThreadSettingsUpdateParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    model: Annotated[str | None, Field(max_length=1000)] = None
+    """
+    The model to talk to.
+    """
+    effort: Annotated[str | None, Field(max_length=1000)] = None
+    """
+    How hard the model should reason.
+    """
+    cwd: str | None = None
+    """
+    The working folder.
+    """
+    approval_policy: Annotated[AskForApproval | None, Field(alias="approvalPolicy")] = None
+    """
+    When tools ask before they act.
+    """
+    sandbox_policy: Annotated[SandboxPolicy | None, Field(alias="sandboxPolicy")] = None
+    """
+    What tools may touch without asking.
+    """
+
+
+class ThreadSettingsUpdateResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+
+
+class ThreadSettingsUpdatedNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    thread_settings: Annotated[ThreadSettings, Field(alias="threadSettings")]
+    """
+    The settings now in force.
     """
 
 
@@ -3230,6 +3354,14 @@ class NewDynamicToolCall(BaseModel):
     """
 
 
+class PermissionProfileListResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    data: list[PermissionProfileSummary]
+    """
+    All the profiles.
+    """
+
+
 class ReasoningItem(BaseModel):
     """
     The model's reasoning. Its signature or encrypted form is kept beside it, and goes back to that model alone.
@@ -4282,7 +4414,7 @@ class Thread(BaseModel):
     """
     path: str | None
     """
-    The database that holds it. Null if it is ephemeral.
+    The database that holds it. Null if it is ephemeral, and without `treeApi`.
     """
     cwd: str
     """

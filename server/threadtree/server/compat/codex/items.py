@@ -1,5 +1,7 @@
 """An item as Codex's clients can read it. They fail on a type or a value outside Codex's schema."""
 
+import re
+import shlex
 from typing import Any, TypeVar, assert_never
 
 from threadtree.protocol import items
@@ -10,6 +12,7 @@ from threadtree.server.jsontext import Json
 Shown = TypeVar("Shown", bound=items.BaseItem)
 
 _IMAGE_LEFT_OUT = "[an image too large to show here]"
+_PLAIN_WORDS = re.compile(r"[\w./ -]*")
 _ACTION_FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "read": (("command", "name", "path"), ()),
     "listFiles": (("command",), ("path",)),
@@ -36,9 +39,10 @@ def shown(item: Item) -> Item | None:
             output = _noted(item.aggregated_output, item) if item.aggregated_output else item.aggregated_output
             if item.status == "failed" and not output and item.exit_code is None:
                 output = _no_result(item)
-            actions = command_actions(item.command_actions, item.command)
             code = item.exit_code if item.exit_code is None or -(2**31) <= item.exit_code < 2**31 else -1
-            return _with(item, command_actions=actions, aggregated_output=output, exit_code=code)
+            return _with(
+                item, **command_fields(item.command, item.command_actions), aggregated_output=output, exit_code=code
+            )
         case items.McpToolCallItem() if item.status in ("failed", "declined"):
             error = item.error or (None if item.result else McpToolCallError(message=_no_result(item)))
             return _with(item, status="failed", error=error)
@@ -60,9 +64,12 @@ def shown(item: Item) -> Item | None:
             assert_never(item)
 
 
-def command_actions(actions: list[Json], command: str) -> list[Json]:
-    """A client of ours may have stored any objects here."""
-    return actions if actions and all(map(_is_action, actions)) else [{"type": "unknown", "command": command}]
+def command_fields(command: str, actions: list[Json]) -> Json:
+    """Codex's `command` is a quoted argument list. Of a bare script, its UI shows `a > b` as `a '>' b`."""
+    if not (actions and all(map(_is_action, actions))):
+        actions = [{"type": "unknown", "command": command}]
+    quoted = command if _PLAIN_WORDS.fullmatch(command) else shlex.join(["bash", "-c", command])
+    return {"command": quoted, "command_actions": actions}
 
 
 def _is_action(action: Json) -> bool:

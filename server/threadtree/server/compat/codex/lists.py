@@ -13,7 +13,7 @@ from threadtree.server.threads.caller import Caller
 
 
 async def list_items(caller: Caller, raw: Json) -> ThreadItemsListResponse:
-    anchor = None
+    anchor = ""
     match raw.get("cursor"):
         case {"type": "item", "itemId": str(anchor)}:
             raw = raw | {"cursor": paging.cursor("item", anchor)}
@@ -46,7 +46,7 @@ async def list_threads(caller: Caller, raw: Json) -> ThreadListResponse:
     while True:
         page = await catalog.list_stored(caller, params)
         if (kept := [thread for thread in page.data if thread.id not in excluded]) or page.next_cursor is None:
-            return page.model_copy(update={"data": kept})
+            return page.model_copy(update={"data": list(map(view.of_thread, kept))})
         params = params.model_copy(update={"cursor": page.next_cursor})
 
 

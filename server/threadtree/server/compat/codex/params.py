@@ -29,6 +29,8 @@ def of_thread(raw: Json, launched_with: Settings, warn: Warn) -> Json:
         given = {name: value for name, value in given.items() if name not in replaced} | layer
     if "history" in given:
         raise invalid("history is not supported; start a thread and call thread/inject_items")
+    if "path" in given:
+        raise invalid("path is not supported: there are no rollout files, so name the thread by threadId alone")
     if any({**launched_with, **own}.get(switch) is False for switch in _TOOL_SWITCHES):
         given["environments"] = []
     return permissions.translated(given, warn, of_turn=False)

@@ -9,7 +9,7 @@ from threadtree.server.jsontext import Json
 
 Warn = Callable[[str], None]
 
-_PROFILES = {":read-only": "readOnly", ":workspace": "workspaceWrite", ":danger-full-access": "dangerFullAccess"}
+PROFILES = {":read-only": "readOnly", ":workspace": "workspaceWrite", ":danger-full-access": "dangerFullAccess"}
 
 
 def translated(given: Json, warn: Warn, *, of_turn: bool) -> Json:
@@ -20,9 +20,9 @@ def translated(given: Json, warn: Warn, *, of_turn: bool) -> Json:
     if (profile := given.get("permissions")) is not None:
         if "sandbox" in given or policy:
             raise invalid("give either permissions or a sandbox, not both")
-        if not isinstance(profile, str) or profile not in _PROFILES:
-            raise invalid(f"permissions must be one of {', '.join(_PROFILES)}; other profiles are not supported")
-        params |= {"sandboxPolicy": {"type": _PROFILES[profile]}, "sandbox": SANDBOX_MODES[_PROFILES[profile]]}
+        if not isinstance(profile, str) or profile not in PROFILES:
+            raise invalid(f"permissions must be one of {', '.join(PROFILES)}; other profiles are not supported")
+        params |= {"sandboxPolicy": {"type": PROFILES[profile]}, "sandbox": SANDBOX_MODES[PROFILES[profile]]}
     elif "sandbox" in given and of_turn and not policy:
         raise invalid("a turn takes sandboxPolicy, not sandbox")
     elif policy and not of_turn and "sandbox" not in given:

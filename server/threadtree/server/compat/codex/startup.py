@@ -6,8 +6,10 @@ from pathlib import Path
 from threadtree.protocol import methods
 from threadtree.protocol.calls import startup as calls
 from threadtree.protocol.calls.threads import ThreadOverrides
+from threadtree.protocol.threads import SANDBOX_MODES
 from threadtree.server.api.route import Route, route
 from threadtree.server.compat.codex.params import DEFAULT_EFFORT
+from threadtree.server.compat.codex.permissions import PROFILES
 from threadtree.server.config import Config
 from threadtree.server.providers import endpoints
 from threadtree.server.store.threads import ThreadRow
@@ -21,6 +23,7 @@ def routes(defaults: ThreadOverrides) -> list[Route]:
         route(methods.MODEL_LIST, _list_models),
         route(methods.CONFIG_READ, partial(_read_config, defaults)),
         route(methods.CONFIG_REQUIREMENTS_READ, _read_requirements),
+        route(methods.PERMISSION_PROFILE_LIST, _list_profiles),
         route(methods.SKILLS_LIST, _list_skills),
     ]
 
@@ -82,6 +85,13 @@ async def _read_requirements(
     caller: Caller, params: calls.ConfigRequirementsReadParams
 ) -> calls.ConfigRequirementsReadResponse:
     return calls.ConfigRequirementsReadResponse(requirements=None)
+
+
+async def _list_profiles(
+    caller: Caller, params: calls.PermissionProfileListParams
+) -> calls.PermissionProfileListResponse:
+    data = [calls.PermissionProfileSummary(id=name, description=SANDBOX_MODES[kind]) for name, kind in PROFILES.items()]
+    return calls.PermissionProfileListResponse(data=data)
 
 
 async def _list_skills(caller: Caller, params: calls.SkillsListParams) -> calls.SkillsListResponse:

@@ -7,11 +7,12 @@ from threadtree.protocol.base import Model
 from threadtree.protocol.calls.items import ThreadItemEntry, ThreadTurnsListResponse
 from threadtree.protocol.calls.threads import MissedNotification, ThreadResumeResponse
 from threadtree.protocol.calls.tools import CommandExecutionRequestApprovalParams
-from threadtree.protocol.notifications import ItemEvent, TurnCompletedNotification
+from threadtree.protocol.notifications import ItemEvent, ThreadStartedNotification, TurnCompletedNotification
 from threadtree.protocol.threads import Thread, Turn
 from threadtree.server.compat.codex import items
 
 M = TypeVar("M", bound=Model)
+Holder = TypeVar("Holder", ItemEvent, ThreadItemEntry)
 
 _KNOWN_TO_CODEX: list[methods.Notification[Any]] = [
     methods.THREAD_STARTED,
@@ -22,6 +23,7 @@ _KNOWN_TO_CODEX: list[methods.Notification[Any]] = [
     methods.THREAD_ARCHIVED,
     methods.THREAD_UNARCHIVED,
     methods.THREAD_REVERTED,
+    methods.THREAD_SETTINGS_UPDATED,
     methods.THREAD_TOKEN_USAGE_UPDATED,
     methods.TURN_STARTED,
     methods.TURN_COMPLETED,
@@ -47,13 +49,14 @@ def of_notification(method: str, params: Model) -> Model | None:
         return _with_item_shown(params)
     if isinstance(params, TurnCompletedNotification) and (turn := _turn(params.turn)) is not params.turn:
         return params.model_copy(update={"turn": turn})
+    if isinstance(params, ThreadStartedNotification):
+        return params.model_copy(update={"thread": of_thread(params.thread)})
     return params
 
 
 def of_request(params: M) -> M:
     if isinstance(params, CommandExecutionRequestApprovalParams):
-        actions = items.command_actions(params.command_actions, params.command)
-        return params.model_copy(update={"command_actions": actions})
+        return params.model_copy(update=items.command_fields(params.command, params.command_actions))
     return params
 
 
@@ -63,22 +66,24 @@ def of_result(result: Model) -> Model:
         return result.model_copy(update={"data": list(map(_turn, result.data))})
     if isinstance(result, ThreadResumeResponse) and result.missed:
         result = result.model_copy(update={"missed": list(filter(None, map(_missed, result.missed)))})
-    if isinstance(thread := getattr(result, "thread", None), Thread) and thread.turns:
-        return result.model_copy(update={"thread": thread.model_copy(update={"turns": list(map(_turn, thread.turns))})})
+    if isinstance(thread := getattr(result, "thread", None), Thread):
+        return result.model_copy(update={"thread": of_thread(thread)})
     return result
 
 
+def of_thread(thread: Thread) -> Thread:
+    """To Codex, `path` is a file of the thread's own. Its picker shows threads that share one as a single thread."""
+    return thread.model_copy(update={"path": None, "turns": list(map(_turn, thread.turns))})
+
+
 def of_entries(entries: list[ThreadItemEntry]) -> list[ThreadItemEntry]:
-    return list(filter(None, map(_with_item_shown, entries)))
-
-
-Holder = TypeVar("Holder", bound=ItemEvent | ThreadItemEntry)
+    return [shown for entry in entries if (shown := _with_item_shown(entry))]
 
 
 def _with_item_shown(holder: Holder) -> Holder | None:
     if (item := items.shown(holder.item)) is holder.item:
         return holder
-    return item and holder.model_copy(update={"item": item})  # type: ignore[return-value]
+    return holder.model_copy(update={"item": item}) if item else None
 
 
 def _turn(turn: Turn) -> Turn:
@@ -87,6 +92,7 @@ def _turn(turn: Turn) -> Turn:
 
 
 def _missed(missed: MissedNotification) -> MissedNotification | None:
-    params_type = _PARAMS_TYPES.get(missed.method)
-    shown = params_type and of_notification(missed.method, params_type.model_validate(missed.params))
+    if (params_type := _PARAMS_TYPES.get(missed.method)) is None:
+        return None
+    shown = of_notification(missed.method, params_type.model_validate(missed.params))
     return MissedNotification(method=missed.method, params=shown.model_dump()) if shown else None

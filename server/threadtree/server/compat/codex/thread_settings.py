@@ -1,0 +1,48 @@
+"""`thread/settings/update`, which is how Codex's terminal UI changes the model and the permissions."""
+
+from threadtree.protocol import methods
+from threadtree.protocol.calls import settings as calls
+from threadtree.protocol.calls.threads import ThreadOverrides
+from threadtree.protocol.threads import SANDBOX_MODES, SandboxPolicy
+from threadtree.server.compat.codex.permissions import PROFILES
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.threads import overrides
+from threadtree.server.threads.caller import Caller
+from threadtree.server.threads.conversation import Conversation
+from threadtree.server.threads.core import Core
+from threadtree.server.threads.events import notice
+from threadtree.server.threads.writer import Writer
+
+
+async def update(caller: Caller, params: calls.ThreadSettingsUpdateParams) -> calls.ThreadSettingsUpdateResponse:
+    core = caller.core
+    sandbox = SANDBOX_MODES[params.sandbox_policy.type] if params.sandbox_policy else None
+    asked = ThreadOverrides(cwd=params.cwd, model=params.model, approval_policy=params.approval_policy, sandbox=sandbox)
+
+    async def work(writer: Writer) -> calls.ThreadSettingsUpdateResponse:
+        await overrides.apply(core, writer, asked)
+        await writer.flush()
+        await Conversation(writer).configure(effort=params.effort)
+        await core.finish(writer)
+        writer.tx.after_commit.append(lambda: _announce(core, writer.thread))
+        return calls.ThreadSettingsUpdateResponse(revision=writer.thread.revision)
+
+    return await core.commit(params, calls.ThreadSettingsUpdateResponse, work)
+
+
+def _announce(core: Core, row: ThreadRow) -> None:
+    thread = core.describe(row)
+    model = thread.model or "none"
+    profile = next(name for name, kind in PROFILES.items() if SANDBOX_MODES[kind] == row.sandbox)
+    settings = calls.ThreadSettings(
+        model=model,
+        model_provider=thread.model_provider,
+        effort=row.effort,
+        cwd=row.cwd,
+        approval_policy=row.approval_policy,
+        sandbox_policy=SandboxPolicy.model_validate({"type": PROFILES[profile]}),
+        active_permission_profile={"id": profile},
+        collaboration_mode={"mode": "default", "settings": {"model": model, "reasoning_effort": row.effort}},
+    )
+    updated = calls.ThreadSettingsUpdatedNotification(thread_id=row.id, thread_settings=settings)
+    core.hub.tell(row.id, notice(methods.THREAD_SETTINGS_UPDATED, updated))
