@@ -15,7 +15,7 @@ demo: .venv/.runtime
 test: lint test-python test-typescript
 
 test-python: vocabulary
-	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8 --ignore tests/real_model
+	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8
 
 test-typescript: .venv/.dev $(NODE_MODULES)
 	$(BIN)/python scripts/check_typescript.py

@@ -78,6 +78,15 @@ def load(flags: Mapping[str, Any]) -> Config:
     above = {name: value for name in names if (value := os.environ.get(f"THREADTREE_{name.upper()}"))}
     above |= {name: value for name in names if (value := flags.get(name)) is not None}
     config = _checked(from_file | above, "a flag or a THREADTREE_ variable")
+    if (
+        config.models
+        and config.model
+        and config.model not in config.models
+        and not (config.provider or config.base_url)
+    ):
+        raise invalid(
+            f"the model {config.model!r} has no provider, and is not one of those in {file}: {', '.join(config.models)}"
+        )
     # A flag wins over the file, so also over the table of the model that it runs.
     if config.model in config.models:
         given = {name: getattr(config, name) for name in above.keys() & ModelSettings.model_fields.keys() - {"model"}}
