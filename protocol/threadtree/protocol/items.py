@@ -82,7 +82,9 @@ class McpToolCallItem(McpToolCallFields, ReplyItem):
 class Attachment(Sent):
     """Something that a compaction carries beside its summary."""
 
-    kind: str = Field(description="What it is: `files` for the lists of files read and changed.")
+    kind: str = Field(
+        description="`files` for the lists of files read and changed, `file` for one file, or `userMessages`."
+    )
     text: str = Field(description="What the model sees of it, after the summary. May be empty.")
     data: Any = optional("The same in a form that the next compaction builds on.")
 
@@ -128,6 +130,7 @@ class SettingsItem(BaseItem):
     type: Literal["settings"] = "settings"
     instructions: str | None = optional("The system prompt.")
     developer_instructions: str | None = optional("Further instructions, sent after the system prompt.")
+    bootstrap: str | None = optional("The policy's bootstrap files, as they were when last read.")
     tools: list[ToolSpec] | None = optional("The client's tools.")
     built_in_tools: list[ToolSpec] | None = optional("The server's own tools, set when it runs a turn.")
     environment: str | None = optional("What the server tells the model of where it works, set when it runs a turn.")

@@ -361,6 +361,11 @@ THREAD_TOKEN_USAGE_UPDATED = _notification(
 THREAD_SETTINGS_UPDATED = _notification(
     "thread/settings/updated", settings.ThreadSettingsUpdatedNotification, "`thread/settings/update` was called."
 )
+THREAD_CONTEXT_PRESSURE = _notification(
+    "thread/context/pressure",
+    notifications.ThreadContextPressureNotification,
+    "A request is being prepared near or past the size at which the policy compacts.",
+)
 SERVER_REQUEST_RESOLVED = _notification(
     "serverRequest/resolved", notifications.ServerRequestResolvedNotification, "An approval was answered or withdrawn."
 )

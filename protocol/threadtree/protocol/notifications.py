@@ -141,6 +141,12 @@ class ServerRequestResolvedNotification(ThreadEvent):
     request_id: int = Field(description="The approval request that needs no answer any more.")
 
 
+class ThreadContextPressureNotification(ThreadEvent):
+    tokens: int = Field(description="The size of the context, before any compaction.")
+    trigger_tokens: int = Field(description="The size above which the policy compacts.")
+    context_window: int = Field(description="The window.")
+
+
 class WarningNotification(ThreadEvent):
     message: str = Field(description="What went wrong, and what the server did instead.")
 

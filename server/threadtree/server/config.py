@@ -10,11 +10,11 @@ import platformdirs
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from threadtree.protocol.base import ApiFormat
-from threadtree.protocol.policy import ContextWindow
+from threadtree.protocol.policy import ContextWindow, Policy
 from threadtree.server.errors import describe, invalid
 
 BaseUrl = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")]
-_FILE_ONLY = {"models"}
+_FILE_ONLY = {"models", "presets"}
 
 
 def data_folder() -> Path:
@@ -61,6 +61,7 @@ class Config(ModelSettings):
     grace_seconds: float = Field(default=300, ge=0)
 
     models: dict[str, NamedModel] = {}
+    presets: dict[str, Policy] = {}
     retries: int = Field(default=4, ge=0)
     retry_seconds: float = Field(default=0.5, ge=0)
     idle_timeout: float = Field(default=300, gt=0)

@@ -64,6 +64,8 @@ class ThreadContextPrepareParams(ContextParams, WriteParams):
 
 class ThreadContextPrepareResponse(FallibleResponse, ContextResponse):
     item_ids: list[str] = Field(description="The trims and compactions that this call stored.")
+    flush_due: bool = Field(description="True once, as a compaction comes near: run a turn with `flushPrompt` next.")
+    flush_prompt: str | None = optional("What to ask the model, so that it saves what it needs.")
 
 
 class ThreadContextEditParams(WriteParams):

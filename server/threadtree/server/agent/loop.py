@@ -1,19 +1,19 @@
 """The agent's loop: fit the context, ask the model, run its calls, and again until it answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import anyio
 
 from threadtree.protocol.items import AgentMessageItem, ContextEditItem, ReasoningItem
 from threadtree.server import jsontext, providers
-from threadtree.server.agent import lifecycle
+from threadtree.server.agent import flushing, lifecycle
 from threadtree.server.agent.calls import CallRunner
 from threadtree.server.agent.commits import TurnCommits
 from threadtree.server.agent.failures import turn_error
 from threadtree.server.agent.recording import Recorder
 from threadtree.server.agent.usage import add_usage
-from threadtree.server.context.window import Window
+from threadtree.server.context.view import View
 from threadtree.server.errors import Refusal
 from threadtree.server.jsontext import Json
 from threadtree.server.providers import endpoints
@@ -43,10 +43,14 @@ class TurnOptions:
 @dataclass(frozen=True, slots=True)
 class _Request:
     thread: ThreadRow
-    window: Window
+    view: View
     endpoint: Endpoint
     ask: Ask
-    reasoning_ids: list[str]
+
+    @property
+    def reasoning_ids(self) -> list[str]:
+        sent = (shown.entry.item for shown in self.view.prompt.shown() if not shown.omitted)
+        return [item.id for item in sent if isinstance(item, ReasoningItem)]
 
 
 class Loop:
@@ -85,7 +89,7 @@ class Loop:
                 self._tell_retry(failure)
 
     async def _repair(self, request: _Request, failure: ModelFailure) -> bool:
-        policy, size = self._core.limits_of(request.window.settings)
+        policy, size = self._core.limits_of(request.view.window.settings)
         if failure.kind == "reasoning" and request.reasoning_ids:
             await self._exclude(request.reasoning_ids, "the provider refused this reasoning")
             return True
@@ -105,30 +109,24 @@ class Loop:
         counter = await core.counters.best() if policy.auto_compact else ESTIMATE
         room = endpoint.output_room(size)
         fitter = Fitter(self._caller, row.id, counter, endpoint.format, endpoint.model, room, endpoint.account)
-        window, decisions = await fitter.fit(window, overflowed=overflow is not None)
-        if decisions:
+        effort = settings.effort or endpoint.effort
+        ask = Ask({}, room, f"{row.tree_id:016x}", effort, options.reasoning_summary, options.output_schema)
+        flush = partial(flushing.flush, self._caller, row, endpoint, ask)
+        fitted = await fitter.fit(window, overflowed=overflow is not None, flush=flush)
+        if fitted.decisions:
             async with self._commits.writing() as writer:
-                for item in decisions:
+                for item in fitted.decisions:
                     await Conversation(writer).add(item)
         elif overflow:
             raise overflow
-
-        def render() -> tuple[Json, list[str]]:
-            prompt = fitter.view(window).prompt
-            sent = [
-                s.entry.item.id for s in prompt.shown() if isinstance(s.entry.item, ReasoningItem) and not s.omitted
-            ]
-            return providers.render(endpoint.format, prompt, for_sending=True).request, sent
-
-        body, reasoning_ids = await anyio.to_thread.run_sync(render)
-        effort = settings.effort or endpoint.effort
-        ask = Ask(body, room, f"{row.tree_id:016x}", effort, options.reasoning_summary, options.output_schema)
-        return _Request(row, window, endpoint, ask, reasoning_ids)
+        prompt = fitted.view.prompt
+        rendered = await anyio.to_thread.run_sync(partial(providers.render, endpoint.format, prompt, for_sending=True))
+        return _Request(row, fitted.view, endpoint, replace(ask, request=rendered.request))
 
     async def _attempt(self, request: _Request) -> CallRunner:
         core, run = self._core, self._run
         recorder = Recorder(core.hub, run, self._commits, request.endpoint)
-        calls = CallRunner(core, run, self._commits, request.thread, request.window.settings)
+        calls = CallRunner(core, run, self._commits, request.thread, request.view.window.settings)
         outcome: Finished | ModelFailure | None = None
         try:
             async with anyio.create_task_group() as tasks:
@@ -164,7 +162,9 @@ class Loop:
         async with self._commits.writing() as writer:
             await recorder.store_rest(writer, finished.usage)
             if finished.usage:
-                told = add_usage(writer.thread, run.turn_id, finished.usage, core.limits_of(request.window.settings)[1])
+                told = add_usage(
+                    writer.thread, run.turn_id, finished.usage, core.limits_of(request.view.window.settings)[1]
+                )
             said = [entry for entry in writer.step if isinstance(entry.item, AgentMessageItem)]
             if not calls.planned:
                 writer.step = []

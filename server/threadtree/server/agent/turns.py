@@ -164,6 +164,7 @@ async def _configure(caller: Caller, writer: Writer, params: TurnStartParams) ->
     sandbox = SANDBOX_MODES[params.sandbox_policy.type] if params.sandbox_policy else None
     asked = ThreadOverrides(cwd=params.cwd, model=params.model, approval_policy=params.approval_policy, sandbox=sandbox)
     await overrides.apply(caller.core, writer, asked)
+    await overrides.read_bootstrap(caller.core, writer)
     await writer.flush()
     settings = await places.settings_at(writer.tx, writer.thread, *marks.SETTINGS)
     endpoints.require(caller.core.config, settings.model, settings.model_provider)

@@ -16,6 +16,7 @@ async def set_policy(caller: Caller, params: ThreadPolicySetParams) -> ThreadPol
     async def work(writer: Writer) -> ThreadPolicySetResponse:
         chosen = None if params.policy is None else await overrides.resolve_policy(core, writer, params.policy)
         await Conversation(writer).configure(policy=chosen, context_window=params.context_window)
+        await overrides.read_bootstrap(core, writer)
         await writer.flush()
         policy, window = core.limits_of(await places.settings_at(writer.tx, writer.thread, *marks.SETTINGS))
         return ThreadPolicySetResponse(policy=policy, context_window=window, revision=writer.revision)

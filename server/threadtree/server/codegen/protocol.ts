@@ -2,6 +2,7 @@
 
 export type DynamicToolSpec = ToolSpec | ToolNamespace;
 export type PolicyChoice = string | Policy;
+export type SpawnMode = "isolated" | "fork" | "process";
 export type AskForApproval = "untrusted" | "on-request" | "never";
 export type SandboxMode = "read-only" | "workspace-write" | "danger-full-access";
 export type SortDirection = "asc" | "desc";
@@ -263,13 +264,13 @@ export interface ToolNamespace {
   tools: ToolSpec[];
 }
 /**
- * How a thread is kept inside its window.
+ * How a thread is kept inside its window. A limit or a trigger of 0 is off.
  *
  * As a param, the fields given override the preset's. As a result, every field is filled in.
  */
 export interface Policy {
   /**
-   * The preset that supplies the fields left out. The server's default if absent.
+   * The preset that supplies the fields left out. The present policy if absent.
    */
   preset?: string | null;
   /**
@@ -281,37 +282,290 @@ export interface Policy {
    */
   readMaxBytes?: number;
   /**
-   * Whether `prepare` makes the context fit. If not, it never compacts or refuses.
+   * `read` cuts longer lines.
+   */
+  readMaxLineChars?: number;
+  /**
+   * `read` refuses a larger file, unless it is given `offset` or `limit`.
+   */
+  readRefuseBytes?: number;
+  /**
+   * `read` refuses to return more tokens than this.
+   */
+  readRefuseTokens?: number;
+  /**
+   * Whether a read that the model can still see is answered with a stub.
+   */
+  readDeduplicate?: boolean;
+  /**
+   * If any, the model gets tools to keep files open in its context.
+   */
+  fileTiers?: FileTier[];
+  /**
+   * Caps the open files together at this share of the window.
+   */
+  openFilesMaxShare?: number;
+  /**
+   * Files in the working folder that go into the instructions.
+   */
+  bootstrapFiles?: string[];
+  /**
+   * The most characters of each.
+   */
+  bootstrapFileChars?: number;
+  /**
+   * The most characters of them all.
+   */
+  bootstrapTotalChars?: number;
+  /**
+   * How much of a cut file is its start. The rest is its end.
+   */
+  bootstrapHeadShare?: number;
+  /**
+   * A longer tool result is trimmed.
+   */
+  resultMaxChars?: number;
+  /**
+   * So is one over this share of the window, at four characters a token.
+   */
+  resultMaxShare?: number;
+  /**
+   * So is one of more tokens, or of more than a third of the window.
+   */
+  resultMaxTokens?: number;
+  /**
+   * The largest results of a reply are trimmed until all fit in this.
+   */
+  stepResultsMaxChars?: number;
+  /**
+   * What is left of it: both ends; the head, with the tail if that has an error or a conclusion; a preview; or the most rows of a JSON array or table that fit.
+   */
+  resultShape?: "ends" | "headOrEnds" | "preview" | "slice";
+  /**
+   * How much of what is left is the tail, where there is one.
+   */
+  resultTailShare?: number;
+  /**
+   * Caps that tail.
+   */
+  resultTailMaxChars?: number;
+  /**
+   * The size of a preview.
+   */
+  previewChars?: number;
+  /**
+   * What a slice keeps at each end of a long value.
+   */
+  sliceValueChars?: number;
+  /**
+   * Whether a command's output is cut to the read limits, from its end.
+   */
+  commandKeepsTail?: boolean;
+  /**
+   * Past this many images, the oldest are left out.
+   */
+  imagesMaxCount?: number;
+  /**
+   * Likewise past this many bytes of them, as they are sent.
+   */
+  imagesMaxBytes?: number;
+  /**
+   * An image of more bytes is left out.
+   */
+  imageMaxBytes?: number;
+  /**
+   * So is one with a longer side.
+   */
+  imageMaxPixels?: number;
+  /**
+   * Prune old results once the last reply is this old, and its cache cold.
+   */
+  pruneAfterSeconds?: number;
+  /**
+   * The results of this many replies are never pruned or cleared.
+   */
+  pruneKeepReplies?: number;
+  /**
+   * Pruning starts when the context takes this share of the window.
+   */
+  softTrimShare?: number;
+  /**
+   * It cuts results that are longer than this.
+   */
+  softTrimOverChars?: number;
+  /**
+   * It keeps this much at each end.
+   */
+  softTrimKeepChars?: number;
+  /**
+   * If this share is still taken, it clears results, oldest first.
+   */
+  hardClearShare?: number;
+  /**
+   * But only if this much is there to clear.
+   */
+  hardClearMinChars?: number;
+  /**
+   * At the trigger, clear old results instead of summarising, if that gets down to this share of the trigger.
+   */
+  clearToShare?: number;
+  /**
+   * Whether a request is made to fit. If not, nothing is compacted or refused.
    */
   autoCompact?: boolean;
   /**
-   * Compact above the window minus this many tokens.
+   * Compact above the effective window minus this many tokens.
    */
   reserveTokens?: number;
   /**
-   * Caps `reserveTokens` at this share of the window.
+   * The effective window is the window minus this.
+   */
+  outputReserveTokens?: number;
+  /**
+   * Caps those two together at this share of the window.
    */
   reserveMaxShare?: number;
   /**
-   * About how much of the newest history a cut keeps.
+   * Also compact above this share of the window.
+   */
+  triggerShare?: number;
+  /**
+   * Also when the messages alone take more than this share.
+   */
+  triggerHistoryShare?: number;
+  /**
+   * Also above this many tokens.
+   */
+  triggerTokens?: number;
+  /**
+   * From this share of the trigger on, send `thread/context/pressure`.
+   */
+  pressureShare?: number;
+  /**
+   * If set, the model first saves what it needs to this file. `{date}` is today.
+   */
+  flushFile?: string;
+  /**
+   * How long before the trigger that is due, up to a fifth of it.
+   */
+  flushLeadTokens?: number;
+  /**
+   * What is summarised: all but the newest tokens; the oldest of equal chunks; a growing share of the messages; or everything but a request that has had no reply.
+   */
+  cut?: "tail" | "chunks" | "slidingWindow" | "all";
+  /**
+   * For `tail`, about how much is kept.
    */
   keepRecentTokens?: number;
   /**
-   * Caps `keepRecentTokens` at this share of the window.
+   * Caps that at this share of the window.
    */
   keepRecentMaxShare?: number;
+  /**
+   * For `chunks`, how many there are.
+   */
+  chunkCount?: number;
+  /**
+   * For `slidingWindow`, the share of the messages that is tried first.
+   */
+  slidingStartShare?: number;
+  /**
+   * What each further try adds.
+   */
+  slidingStepShare?: number;
+  /**
+   * It stops once the rest takes less than this share of the window.
+   */
+  slidingTargetShare?: number;
+  /**
+   * Whether a summary comes with the files read and changed.
+   */
+  listFiles?: boolean;
+  /**
+   * The newest user messages, up to this size, are sent before the summary.
+   */
+  carryUserTokens?: number;
+  /**
+   * How many of the files last used are attached to the summary.
+   */
+  reattachFiles?: number;
+  /**
+   * Of a larger file, only the path is.
+   */
+  reattachFileTokens?: number;
   /**
    * The most that a summary may take.
    */
   summaryMaxTokens?: number;
   /**
-   * Caps `summaryMaxTokens` at this share of the window.
+   * Caps that at this share of the window.
    */
   summaryMaxShare?: number;
   /**
-   * Whether a summary comes with the files read and changed.
+   * The model that writes summaries, if not the thread's own.
    */
-  listFiles?: boolean;
+  summaryModel?: string;
+  /**
+   * What the model is asked for.
+   */
+  summaryStyle?: "handover" | "nineSections" | "brief";
+  /**
+   * How much of each tool result the summariser is shown.
+   */
+  summaryResultChars?: number;
+  /**
+   * Whether the start of a turn that the cut splits is summarised apart.
+   */
+  summarySplitTurns?: boolean;
+  /**
+   * If set, input over this share of the window is summarised in separate stages, which are then merged.
+   */
+  summaryStageShare?: number;
+  /**
+   * If the summariser's call overflows: use smaller pieces; drop the oldest rounds; or clamp results, and then keep only the two ends.
+   */
+  summaryOverflow?: "split" | "dropOldest" | "clamp";
+  /**
+   * For `clamp`, the size of each result.
+   */
+  summaryClampChars?: number;
+  /**
+   * For `clamp`, the share kept at each end.
+   */
+  summaryClampEndShare?: number;
+  /**
+   * The kinds of sub-agent that the model may start; first the default.
+   */
+  spawnModes?: SpawnMode[];
+  /**
+   * How many levels of sub-agents there may be. 0 allows none.
+   */
+  spawnMaxDepth?: number;
+  /**
+   * How many sub-agents of one thread may run at once.
+   */
+  spawnMaxRunning?: number;
+  /**
+   * The bootstrap files that an `isolated` sub-agent gets.
+   */
+  spawnBootstrapFiles?: string[];
+}
+/**
+ * How much of open files a window of some size holds.
+ */
+export interface FileTier {
+  /**
+   * The smallest window that this tier is for.
+   */
+  fromWindow: number;
+  /**
+   * How many files may be open.
+   */
+  files: number;
+  /**
+   * How many characters of each are shown.
+   */
+  chars: number;
 }
 export interface ThreadResumeParams {
   /**
@@ -2394,7 +2648,7 @@ export interface ContextCompactionItem {
  */
 export interface Attachment {
   /**
-   * What it is: `files` for the lists of files read and changed.
+   * `files` for the lists of files read and changed, `file` for one file, or `userMessages`.
    */
   kind: string;
   /**
@@ -2521,6 +2775,10 @@ export interface SettingsItem {
    * Further instructions, sent after the system prompt.
    */
   developerInstructions?: string | null;
+  /**
+   * The policy's bootstrap files, as they were when last read.
+   */
+  bootstrap?: string | null;
   /**
    * The client's tools.
    */
@@ -3274,6 +3532,14 @@ export interface ThreadContextPrepareResponse {
    * The trims and compactions that this call stored.
    */
   itemIds: string[];
+  /**
+   * True once, as a compaction comes near: run a turn with `flushPrompt` next.
+   */
+  flushDue: boolean;
+  /**
+   * What to ask the model, so that it saves what it needs.
+   */
+  flushPrompt?: string | null;
 }
 export interface ThreadContextEditResponse {
   /**
@@ -3591,6 +3857,7 @@ export interface ServerNotificationParams {
   "item/commandExecution/outputDelta": CommandExecutionOutputDeltaNotification;
   "thread/tokenUsage/updated": ThreadTokenUsageUpdatedNotification;
   "thread/settings/updated": ThreadSettingsUpdatedNotification;
+  "thread/context/pressure": ThreadContextPressureNotification;
   "serverRequest/resolved": ServerRequestResolvedNotification;
   error: ErrorNotification;
   warning: WarningNotification;
@@ -4036,6 +4303,24 @@ export interface ThreadSettings {
   collaborationMode: {
     [k: string]: unknown;
   };
+}
+export interface ThreadContextPressureNotification {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The size of the context, before any compaction.
+   */
+  tokens: number;
+  /**
+   * The size above which the policy compacts.
+   */
+  triggerTokens: number;
+  /**
+   * The window.
+   */
+  contextWindow: number;
 }
 export interface ServerRequestResolvedNotification {
   /**

@@ -29,7 +29,7 @@ def cost_of(shown: Shown, counter: Counter) -> int:
         return 0
     if shown.replacement is not None:
         return fixed_cost_of(shown, counter) + counter.count(shown.replacement)
-    known = shown.entry.token_counts
+    known = shown.entry.measures
     if counter.name not in known:
         parts = sum(IMAGE_TOKENS if isinstance(part, Image) else counter.count(part) for part in shown.parts)
         known[counter.name] = fixed_cost_of(shown, counter) + max(parts, _opaque_cost_of(shown))

@@ -1,13 +1,13 @@
 """Replays a path's edits: how each item looks now, and whose prefix is no longer what the model was sent."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, SettingsItem
+from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, CustomItem, Item, SettingsItem
 from threadtree.server.context.entry import Entry
-from threadtree.server.context.window import INSTRUCTION_SETTINGS, TOOL_SETTINGS
+from threadtree.server.context.window import INSTRUCTION_SETTINGS, OPEN_FILES, TOOL_SETTINGS
 
 _WHOLE_PROMPT = -1
 
@@ -32,9 +32,11 @@ class _Change:
 
 
 class Edits:
-    def __init__(self, entries: Sequence[Entry], cut_depth: int) -> None:
+    def __init__(self, entries: Sequence[Entry], cut_depth: int, carried_ids: Container[str] = ()) -> None:
+        self._carried_ids = carried_ids
         self.looks: dict[str, Look] = {}
         self.reasons: dict[str, str | None] = {}
+        self.restored: set[str] = set()
         self.pinned_steps: set[int] = set()
         self._cut_depth = cut_depth
         self._changes: list[_Change] = []
@@ -49,8 +51,13 @@ class Edits:
                     self._apply(entry.depth, item, target_id)
             elif isinstance(item, ContextCompactionItem):
                 self._changes.append(_Change(entry.depth, item.id, _WHOLE_PROMPT, Look(excluded=True), _AS_STORED))
-            elif isinstance(item, SettingsItem) and _changes_prefix(item):
+            elif _changes_prefix(item):
                 self._changes.append(_Change(entry.depth, item.id, _WHOLE_PROMPT, False, True))
+
+    def overrides(self, item_id: str) -> bool:
+        """Whether a client has pinned or excluded an item."""
+        entry = self._by_id.get(item_id)
+        return self.looks.get(item_id, _AS_STORED).excluded or bool(entry and entry.step_depth in self.pinned_steps)
 
     def changed_prefixes(self) -> list[range]:
         """The depths of the items before which the prompt has changed since they were written.
@@ -75,6 +82,8 @@ class Edits:
         target = self._by_id.get(target_id)
         step = self._steps[target.step_depth] if target else []
         ids = [entry.item.id for entry in step] or [target_id]
+        if target_id in self._carried_ids:
+            self._changes.append(_Change(depth, edit.id, _WHOLE_PROMPT, False, True))
         before = list(map(self._sent_as, ids))
         look = self.looks.get(target_id, _AS_STORED)
         if edit.action == "exclude":
@@ -82,6 +91,8 @@ class Edits:
             self.reasons[target_id] = edit.reason
         elif edit.action == "include":
             self.looks[target_id] = _AS_STORED
+            if look.replacement is not None:
+                self.restored.add(target_id)
         elif edit.action == "trim":
             self.looks[target_id] = look._replace(replacement=(edit.replacements or {}).get(target_id))
             self.reasons[target_id] = edit.reason
@@ -105,5 +116,7 @@ class Edits:
         return _WHOLE_PROMPT if isinstance(entry.item, ContextCompactionItem) else entry.depth
 
 
-def _changes_prefix(item: SettingsItem) -> bool:
+def _changes_prefix(item: Item) -> bool:
+    if not isinstance(item, SettingsItem):
+        return isinstance(item, CustomItem) and item.custom_type == OPEN_FILES
     return any(getattr(item, name) is not None for name in (*INSTRUCTION_SETTINGS, *TOOL_SETTINGS))

@@ -9,6 +9,9 @@ from threadtree.server.jsontext import Json
 DAMAGED = "threadtree/damaged"
 """The `customType` of the item that stands in for a row that cannot be read."""
 
+FLUSHED = "threadtree/flush"
+"""The `customType` of the item that records a memory flush."""
+
 
 @dataclass(slots=True)
 class Entry:
@@ -20,8 +23,8 @@ class Entry:
     """What its provider or source file wrote beyond the item's fields. Only `providers` reads into it."""
     started_at_ms: int = 0
     completed_at_ms: int | None = None
-    token_counts: dict[str, int] = field(default_factory=dict)
-    """Its cost in full, by counter, so that a cached entry is counted once."""
+    measures: dict[str, int] = field(default_factory=dict)
+    """Its cost by each counter and the like, so that a cached entry is measured once."""
 
 
 @dataclass(frozen=True, slots=True)

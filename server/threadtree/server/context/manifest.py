@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Literal
 
 from threadtree.protocol.calls.context import ManifestEntry
-from threadtree.protocol.items import CallItem, SettingsItem
+from threadtree.protocol.items import CallItem
 from threadtree.server.context import costs
 from threadtree.server.context.prompt import Shown
-from threadtree.server.context.view import DAMAGED_REASON, View
-from threadtree.server.context.window import INSTRUCTION_SETTINGS, TOOL_SETTINGS
+from threadtree.server.context.view import DAMAGED_REASON, View, is_damaged
+from threadtree.server.context.window import INSTRUCTION_SETTINGS, OPEN_FILES, TOOL_SETTINGS
 from threadtree.server.tokens import Counter
 
 
@@ -16,7 +16,11 @@ def manifest_of(view: View, fillers: list[str], counter: Counter) -> list[Manife
     entries = list(_head(view, counter))
     entries += [_entry(shown, counter) for step in view.pinned for shown in step]
     if view.summary:
-        entries += [*_summarised(view), _entry(view.summary, counter)]
+        entries += [
+            *_summarised(view),
+            *(_entry(shown, counter) for shown in view.carried),
+            _entry(view.summary, counter),
+        ]
     entries += [_entry(shown, counter) for step in view.live for shown in step]
     for text in fillers:
         reason, tokens = f"this API needs a message here: {text}", costs.MESSAGE_TOKENS + counter.count(text)
@@ -26,10 +30,10 @@ def manifest_of(view: View, fillers: list[str], counter: Counter) -> list[Manife
 
 def _head(view: View, counter: Counter) -> Iterator[ManifestEntry]:
     sources = view.window.setting_entries
-    for damaged_id in {entry.item.id for entry in sources.values() if not isinstance(entry.item, SettingsItem)}:
+    for damaged_id in {entry.item.id for entry in sources.values() if is_damaged(entry.item)}:
         yield ManifestEntry(item_id=damaged_id, kind="settings", state="omitted", reason=DAMAGED_REASON, tokens=0)
     for kind, names, tokens in (
-        ("instructions", INSTRUCTION_SETTINGS, costs.instructions_cost),
+        ("instructions", (*INSTRUCTION_SETTINGS, OPEN_FILES), costs.instructions_cost),
         ("tools", TOOL_SETTINGS, costs.tools_cost),
     ):
         if cost := tokens(view.prompt, counter):
@@ -51,7 +55,10 @@ def _summarised(view: View) -> Iterator[ManifestEntry]:
 
 
 def _entry(shown: Shown, counter: Counter) -> ManifestEntry:
-    item, reason = shown.entry.item, shown.reason or ("pinned" if shown.pinned else None)
+    item, reason = (
+        shown.entry.item,
+        shown.reason or ("pinned" if shown.pinned else "carried over a compaction" if shown.carried else None),
+    )
     state: Literal["full", "trimmed", "omitted", "placeholder"] = "full"
     if shown.omitted:
         state = "omitted"

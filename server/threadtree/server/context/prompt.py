@@ -17,6 +17,10 @@ class Shown:
     """Set if it is trimmed: this text stands for a message's content or a call's result."""
     omitted: bool = False
     pinned: bool = False
+    restored: bool = False
+    """Whether a client brought it back in full, so that no budget trims it again."""
+    carried: bool = False
+    """Whether a compaction carried it over from behind its cut."""
     prefix_changed: bool = False
     """Whether what is sent before it differs from what was sent when the model wrote it."""
     reason: str | None = None

@@ -4,12 +4,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
-from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, CustomItem, Item, SettingsItem, StepItem
+from threadtree.protocol.content import TextInput
+from threadtree.protocol.items import (
+    ContextCompactionItem,
+    ContextEditItem,
+    CustomItem,
+    Item,
+    SettingsItem,
+    StepItem,
+    UserMessageItem,
+)
 from threadtree.server.context.edits import Edits
 from threadtree.server.context.entry import DAMAGED, Entry
 from threadtree.server.context.prompt import Prompt, Shown, Step
-from threadtree.server.context.window import Window
+from threadtree.server.context.window import OPEN_FILES, Window
 
+USER_MESSAGES = "userMessages"
 DAMAGED_REASON = "its stored row is damaged"
 
 
@@ -17,25 +27,31 @@ DAMAGED_REASON = "its stored row is damaged"
 class View:
     window: Window
     prompt: Prompt
-    """Its steps are `pinned`, then `summary`, then `live`."""
+    """Its steps are `pinned`, then each of `carried`, then `summary`, then `live`."""
     pinned: list[Step]
     """The pinned steps from behind the cut."""
+    carried: list[Shown]
+    """The user messages that the compaction carried over."""
     summary: Shown | None
     live: list[Step]
 
 
 def view_of(window: Window, model: str | None = None) -> View:
-    edits = Edits([*window.behind, *window.entries], cut_depth=window.entries[0].depth)
+    carried = _carried(window.compaction) if window.compaction else []
+    edits = Edits([*window.behind, *window.entries], window.entries[0].depth, {each.entry.item.id for each in carried})
     pinned = _steps((entry for entry in window.behind if entry.step_depth in edits.pinned_steps), edits)
     live = _steps(window.entries, edits)
     summary = Shown(window.compaction) if window.compaction else None
+    # One that has since been pinned is sent as a pin, and one that has been excluded not at all.
+    carried = [shown for shown in carried if not edits.overrides(shown.entry.item.id)]
     settings = window.settings
+    added = [settings.developer_instructions, settings.bootstrap, settings.environment, _open_files(window)]
     prompt = Prompt(
         instructions=settings.instructions or "",
-        developer_instructions="\n\n".join(filter(None, [settings.developer_instructions, settings.environment])),
+        developer_instructions="\n\n".join(filter(None, added)),
         tools=[*(settings.built_in_tools or ()), *(settings.tools or ())],
         model=model or _latest_model(window),
-        steps=[*pinned, *([[summary]] if summary else []), *live],
+        steps=[*pinned, *([shown] for shown in carried), *([[summary]] if summary else []), *live],
     )
     if changed := {depth for depths in edits.changed_prefixes() for depth in _within(depths, window)}:
         for shown in prompt.shown():
@@ -43,7 +59,7 @@ def view_of(window: Window, model: str | None = None) -> View:
     for step in pinned:
         for shown in step:
             shown.prefix_changed = True
-    return View(window, prompt, pinned, summary, live)
+    return View(window, prompt, pinned, carried, summary, live)
 
 
 def branch_steps(entries: list[Entry]) -> list[Step]:
@@ -58,6 +74,29 @@ def is_visible(item: Item) -> bool:
     return not isinstance(item, (SettingsItem, ContextEditItem, ContextCompactionItem))
 
 
+def is_damaged(item: Item) -> bool:
+    return isinstance(item, CustomItem) and item.custom_type == DAMAGED
+
+
+def _carried(compaction: Entry) -> list[Shown]:
+    attachments = compaction.item.attachments if isinstance(compaction.item, ContextCompactionItem) else []
+    carried = []
+    for message in (each for attachment in attachments if attachment.kind == USER_MESSAGES for each in attachment.data):
+        item = UserMessageItem(id=message["itemId"], content=[TextInput(text=message["text"])])
+        shown = Shown(Entry(item, compaction.depth, compaction.depth), carried=True)
+        if message["trimmed"]:
+            shown.replacement, shown.reason = message["text"], "carried over a compaction, in part"
+        carried.append(shown)
+    return carried
+
+
+def _open_files(window: Window) -> str | None:
+    match window.setting_entries.get(OPEN_FILES):
+        case Entry(item=CustomItem(data={"shown": str(text)})):
+            return text
+    return None
+
+
 def _within(depths: range, window: Window) -> range:
     return range(max(depths.start, window.entries[0].depth), depths.stop)
 
@@ -69,8 +108,8 @@ def _steps(entries: Iterable[Entry], edits: Edits) -> list[Step]:
 
 def _shown(entry: Entry, edits: Edits) -> Shown:
     item, shown = entry.item, Shown(entry, pinned=entry.step_depth in edits.pinned_steps)
-    look = edits.looks.get(item.id)
-    if isinstance(item, CustomItem) and item.custom_type == DAMAGED:
+    look, shown.restored = edits.looks.get(item.id), item.id in edits.restored
+    if is_damaged(item):
         shown.omit(DAMAGED_REASON)
     elif look and look.excluded:
         shown.omit(edits.reasons[item.id] or "excluded by an edit")

@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, Item, SettingsItem
 from threadtree.server.context.entry import Entry
 
-INSTRUCTION_SETTINGS = ("instructions", "developer_instructions", "environment")
+INSTRUCTION_SETTINGS = ("instructions", "developer_instructions", "bootstrap", "environment")
 TOOL_SETTINGS = ("tools", "built_in_tools")
+
+OPEN_FILES = "threadtree/openFiles"
+"""The `customType` of the state that says which files are open. The newest is sent with the instructions."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +18,7 @@ class Window:
     settings: SettingsItem
     """The newest value of each setting."""
     setting_entries: dict[str, Entry]
-    """Where each was set."""
+    """Where each was set, and under `OPEN_FILES` the newest such item."""
     root_id: str
     compaction: Entry | None
     """The one in force."""

@@ -13,9 +13,10 @@ from threadtree.server.store import segments
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.threads import places, summaries
 from threadtree.server.threads.caller import Caller
+from threadtree.server.threads.compaction import Cause, compaction_of
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import check_unmoved
-from threadtree.server.threads.fitting import Cause, Fitter
+from threadtree.server.threads.fitting import Fitter
 from threadtree.server.threads.summaries import Summary
 from threadtree.server.threads.writer import Writer
 
@@ -52,10 +53,12 @@ async def requested(
 ) -> ContextCompactionItem | None:
     """The compaction, not yet stored. None if it would replace nothing."""
     fitter = Fitter(caller, thread.id, await caller.core.counters.best())
-    planner = await fitter.planner(window)
+    planner = await fitter.planner(view := fitter.view(window))
     cut = planner.requested_cut(kept_depth, latest=thread.open_depth)
-    cause = Cause("manual", thread.leaf_id, instructions)
-    return await fitter.compaction(window, planner, cut, cause, summary) if cut.replaced_tokens else None
+    cause = Cause("manual", thread.leaf_id, instructions, summary)
+    if not cut.replaced_tokens:
+        return None
+    return await compaction_of(caller, thread.id, fitter.counter, fitter.view, view, planner.size, cut, cause)
 
 
 async def undo(caller: Caller, params: ThreadCompactUndoParams) -> ThreadCompactUndoResponse:

@@ -1,5 +1,6 @@
 """A thread's context as a request: as it stands, or made to fit first."""
 
+from datetime import date
 from typing import Any
 
 import anyio
@@ -11,17 +12,19 @@ from threadtree.protocol.calls.context import (
     ThreadContextReadParams,
     ThreadContextReadResponse,
 )
-from threadtree.protocol.items import CallItem, Item
+from threadtree.protocol.items import CallItem
 from threadtree.server import providers
 from threadtree.server.context import costs
 from threadtree.server.context.manifest import manifest_of
+from threadtree.server.context.summary_prompts import flush_request
+from threadtree.server.context.view import View
 from threadtree.server.context.window import Window
 from threadtree.server.errors import Refusal, invalid
 from threadtree.server.threads import places
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import Core, check_unmoved
-from threadtree.server.threads.fitting import Fitter
+from threadtree.server.threads.fitting import Fitted, Fitter
 from threadtree.server.threads.writer import Writer, is_open
 
 
@@ -31,13 +34,14 @@ class _Prepared(Sent):
     leaf_id: str
     item_ids: list[str]
     revision: int
+    flush_due: bool = False
 
 
 async def read(caller: Caller, params: ThreadContextReadParams) -> ThreadContextReadResponse:
     core = caller.core
     window, revision = await _window_at(core, params.thread_id, params.item_id)
     fitter = Fitter(caller, params.thread_id, await core.counters.best(), params.format, params.model)
-    fields = await anyio.to_thread.run_sync(_rendered, fitter, window, params.format, False)
+    fields = await anyio.to_thread.run_sync(lambda: _rendered(fitter, fitter.view(window), params.format, False))
     return ThreadContextReadResponse(**fields, revision=revision)
 
 
@@ -49,15 +53,21 @@ async def prepare(caller: Caller, params: ThreadContextPrepareParams) -> ThreadC
     async with core.previewing(params, _Prepared) as (tx, row, prepared):
         window = await core.windows.read(tx, row)
     if prepared:
-        window, _ = await _window_at(core, row.id, prepared.leaf_id)
+        view = fitter.view((await _window_at(core, row.id, prepared.leaf_id))[0])
     else:
         _check_ready(fitter, window, params)
-        window, decisions = await fitter.fit(window, overflowed=bool(params.overflowed))
-        prepared = _Prepared(leaf_id=row.leaf_id, item_ids=[], revision=row.revision)
-        if decisions or params.request_key:
-            prepared = await core.commit(params, _Prepared, lambda writer: _store(writer, row.leaf_id, decisions))
-    fields = await anyio.to_thread.run_sync(_rendered, fitter, window, params.format, True)
-    return ThreadContextPrepareResponse(**fields, item_ids=prepared.item_ids, revision=prepared.revision)
+        fitted = await fitter.fit(window, overflowed=bool(params.overflowed))
+        view, prepared = fitted.view, _Prepared(leaf_id=row.leaf_id, item_ids=[], revision=row.revision)
+        if fitted.decisions or params.request_key:
+            prepared = await core.commit(params, _Prepared, lambda writer: _store(writer, row.leaf_id, fitted))
+    policy = core.limits_of(view.window.settings)[0]
+    return ThreadContextPrepareResponse(
+        **await anyio.to_thread.run_sync(_rendered, fitter, view, params.format, True),
+        item_ids=prepared.item_ids,
+        revision=prepared.revision,
+        flush_due=prepared.flush_due,
+        flush_prompt=flush_request(policy, date.today()) if prepared.flush_due else None,
+    )
 
 
 def _check_ready(fitter: Fitter, window: Window, params: ThreadContextPrepareParams) -> None:
@@ -69,12 +79,14 @@ def _check_ready(fitter: Fitter, window: Window, params: ThreadContextPreparePar
         raise invalid(f"maxOutputTokens leaves no room for a request in a window of {size} tokens")
 
 
-async def _store(writer: Writer, leaf_id: str, decisions: list[Item]) -> _Prepared:
+async def _store(writer: Writer, leaf_id: str, fitted: Fitted) -> _Prepared:
     check_unmoved(writer.thread, leaf_id)
     conversation = Conversation(writer)
-    for item in decisions:
+    for item in fitted.decisions:
         await conversation.add(item)
-    return _Prepared(leaf_id=writer.thread.leaf_id, item_ids=conversation.made, revision=writer.revision)
+    return _Prepared(
+        leaf_id=writer.thread.leaf_id, item_ids=conversation.made, revision=writer.revision, flush_due=fitted.flush_due
+    )
 
 
 async def _window_at(core: Core, thread_id: str, item_id: str | None) -> tuple[Window, int]:
@@ -83,15 +95,14 @@ async def _window_at(core: Core, thread_id: str, item_id: str | None) -> tuple[W
         return await core.windows.read(tx, row, at), row.revision
 
 
-def _rendered(fitter: Fitter, window: Window, format: ApiFormat, for_sending: bool) -> dict[str, Any]:
+def _rendered(fitter: Fitter, view: View, format: ApiFormat, for_sending: bool) -> dict[str, Any]:
     """The fields of `ContextResponse`, but for the revision."""
-    view = fitter.view(window)
     rendered = providers.render(format, view.prompt, for_sending=for_sending)
     size = costs.size_of(view.prompt, fitter.counter)
     return {
         "request": rendered.request,
         "tokens": size.tokens,
         "counter": size.counter,
-        "context_window": fitter.core.limits_of(window.settings)[1],
+        "context_window": fitter.core.limits_of(view.window.settings)[1],
         "manifest": manifest_of(view, rendered.fillers, fitter.counter),
     }

@@ -14,7 +14,7 @@ from threadtree.protocol.items import SettingsItem
 from threadtree.protocol.policy import Policy
 from threadtree.protocol.threads import Thread, ThreadStatus, Turn
 from threadtree.server.config import Config
-from threadtree.server.context import presets
+from threadtree.server.context.presets import Presets
 from threadtree.server.errors import Refusal
 from threadtree.server.providers import endpoints
 from threadtree.server.providers.models import Models
@@ -41,7 +41,8 @@ class Core:
 
     def __init__(self, config: Config, tasks: TaskGroup) -> None:
         self.config, self.tasks = config, tasks
-        self.default_policy = presets.preset(config.policy)
+        self.presets = Presets(config.presets)
+        self.default_policy = self.presets.named(config.policy)
         self.disk, self.memory = Database(config.db.expanduser().absolute()), Database(None)
         self.ephemeral_ids: set[str] = set()
         self.hub = Hub(tasks, config.grace_seconds, self._replay, self._unload)
@@ -165,7 +166,7 @@ class Core:
 
 @asynccontextmanager
 async def open_core(config: Config) -> AsyncIterator[Core]:
-    presets.preset(config.policy)  # Refused here, it is not wrapped in the task group's exception group.
+    Presets(config.presets).named(config.policy)  # Refused here, it is not wrapped in the task group's exception group.
     async with anyio.create_task_group() as tasks:
         core = Core(config, tasks)
         async with aclosing(core.disk), aclosing(core.memory), aclosing(core.models):

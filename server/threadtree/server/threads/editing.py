@@ -3,8 +3,8 @@
 from threadtree.protocol.calls.context import ThreadContextEditParams, ThreadContextEditResponse
 from threadtree.protocol.items import ContextCompactionItem, ContextEditItem
 from threadtree.server.context.entry import Entry
-from threadtree.server.context.planning import is_trimmable
 from threadtree.server.context.prompt import Shown
+from threadtree.server.context.trims import is_trimmable
 from threadtree.server.context.view import is_visible, view_of
 from threadtree.server.errors import Refusal, invalid
 from threadtree.server.store import items

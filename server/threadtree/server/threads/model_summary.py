@@ -1,14 +1,14 @@
 """Has a model write a summary: in pieces that fit its window, and in a bounded number of calls."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from threadtree.protocol.content import TextInput
 from threadtree.protocol.items import AgentMessageItem, UserMessageItem
 from threadtree.server import providers
 from threadtree.server.context import summary_prompts
 from threadtree.server.context.entry import Entry
-from threadtree.server.context.material import Material, pieces_of
+from threadtree.server.context.material import Material, both_ends, pieces_of
 from threadtree.server.context.prompt import Prompt, Shown
 from threadtree.server.providers.endpoints import Endpoint
 from threadtree.server.providers.reply import Ask, Done, ModelFailure, ReplyEvent
@@ -18,6 +18,7 @@ from threadtree.server.threads.core import Core
 _MOST_SETBACKS = 3
 _PROMPT_TOKENS = 500
 _LEAST_PIECE_TOKENS = 256
+_DROPPED_SHARE = 0.25
 _STUB = re.compile(r"\W*(?:(?:no summary(?: available)?|n/?a|none|null|todo|tbd|stub|placeholder)\W*)?", re.IGNORECASE)
 
 
@@ -30,30 +31,70 @@ class ModelSummariser:
     core: Core
     endpoint: Endpoint
     window: int
-    material: Material
+    losses: list[str] = field(default_factory=list)
+    """What the model was not shown, because its call overflowed."""
+    _setbacks: int = 0
 
-    async def write(self) -> str:
+    async def write(self, material: Material) -> str:
+        if halves := material.around_split_turn():
+            history, opening = halves
+            earlier = await self._staged(history) if history.steps else history.previous
+            return summary_prompts.with_split_turn(earlier, await self._staged(opening))
+        return await self._staged(material)
+
+    async def _staged(self, material: Material) -> str:
+        remaining, stages = material.transcript(), []
+        while material.policy.summary_stage_share and remaining:
+            tokens = max(int(self.window * material.policy.summary_stage_share), _LEAST_PIECE_TOKENS)
+            stage, remaining = pieces_of(remaining, tokens, material.counter)
+            stages.append(stage)
+        if len(stages) < 2:
+            return await self._rolling(material, material.transcript())
+        alone = replace(material, previous=None)
+        parts = [f"[Part {number}] {await self._rolling(alone, stage)}" for number, stage in enumerate(stages, 1)]
+        return await self._rolling(replace(material, purpose="merge"), parts)
+
+    async def _rolling(self, material: Material, passages: list[str]) -> str:
         """Each piece updates the summary of those before it."""
-        material, setbacks, share = self.material, 0, 1.0
-        summary, remaining = material.previous, material.transcript()
+        summary, share, overflows, shorter = material.previous, 1.0, 0, False
         while True:
             carried = material.counter.count(f"{summary or ''}{material.instructions or ''}")
             room = self.window - self.endpoint.output_room(self.window) - carried - _PROMPT_TOKENS
-            piece, rest = pieces_of(remaining, max(int(room * 0.9 * share), _LEAST_PIECE_TOKENS), material.counter)
+            piece, rest = pieces_of(passages, max(int(room * 0.9 * share), _LEAST_PIECE_TOKENS), material.counter)
             try:
-                summary = await self._ask(summary_prompts.request(material, summary, piece, shorter=setbacks > 0))
+                summary = await self._ask(material, summary_prompts.request(material, summary, piece, shorter=shorter))
             except (Unusable, ModelFailure) as fault:
-                setbacks += 1
-                if setbacks == _MOST_SETBACKS or (isinstance(fault, ModelFailure) and fault.kind != "overflow"):
+                self._setbacks += 1
+                if self._setbacks >= _MOST_SETBACKS or (isinstance(fault, ModelFailure) and fault.kind != "overflow"):
                     raise Unusable(str(fault)) from None
-                if isinstance(fault, ModelFailure):
+                if isinstance(fault, Unusable):
+                    shorter = True
+                elif lighter := self._lighter(material, piece, overflows := overflows + 1):
+                    passages = [*lighter, *rest]
+                else:
                     share = sum(map(material.counter.count, piece)) / 2 / max(room, 1)
             else:
-                if not (remaining := rest):
+                if not (passages := rest):
                     return summary
 
-    async def _ask(self, text: str) -> str:
-        endpoint, material, said = self.endpoint, self.material, list[str]()
+    def _lighter(self, material: Material, piece: list[str], overflows: int) -> list[str] | None:
+        """The piece with less in it, as the policy says. None to send all of it, in smaller pieces."""
+        policy = material.policy
+        if policy.summary_overflow == "dropOldest" and len(piece) > 1:
+            dropped = min(max(round(len(piece) * _DROPPED_SHARE * overflows), 1), len(piece) - 1)
+            self.losses.append(f"its {dropped} oldest rounds were dropped")
+            return [f"[{dropped} earlier rounds are missing here]", *piece[dropped:]]
+        if policy.summary_overflow == "clamp":
+            clamped = dict(zip(material.transcript(), material.transcript(policy.summary_clamp_chars), strict=True))
+            if (lighter := [clamped.get(passage, passage) for passage in piece]) != piece:
+                self.losses.append(f"results were clamped to {policy.summary_clamp_chars} characters")
+                return lighter
+            self.losses.append("its middle was left out")
+            return both_ends(piece, policy.summary_clamp_end_share)
+        return None
+
+    async def _ask(self, material: Material, text: str) -> str:
+        endpoint, said = self.endpoint, list[str]()
         message = Shown(Entry(UserMessageItem(content=[TextInput(text=text)]), 0, 0))
         prompt = Prompt(instructions=summary_prompts.ROLE, steps=[[message]])
         # The limit is the model's own, not the summary's size: reasoning may use much of it.

@@ -14,8 +14,8 @@ from threadtree.protocol.calls.tree import (
 )
 from threadtree.protocol.items import BranchSummaryItem
 from threadtree.protocol.notifications import MoveReason
+from threadtree.server.context.budget import branch_summary_tokens
 from threadtree.server.context.material import Material
-from threadtree.server.context.planning import branch_summary_tokens
 from threadtree.server.context.prompt import Step
 from threadtree.server.context.view import branch_steps
 from threadtree.server.errors import Refusal, invalid
@@ -184,8 +184,9 @@ async def _summarise(caller: Caller, thread: ThreadRow, steps: list[Step], instr
     core = caller.core
     async with core.reading(thread.id) as (tx, _):
         settings = await places.settings_at(tx, thread, *marks.SETTINGS)
-    tokens = branch_summary_tokens(*core.limits_of(settings))
-    material = Material("branch", steps, None, tokens, await core.counters.best(), instructions)
+    policy, window = core.limits_of(settings)
+    tokens = branch_summary_tokens(policy, window)
+    material = Material("branch", steps, None, tokens, await core.counters.best(), policy, instructions)
     return await summaries.summarise(caller, thread.id, settings, material)
 
 

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+import anyio
+
 from threadtree.protocol.calls.threads import ThreadOverrides
 from threadtree.protocol.content import DynamicToolSpec, ToolNamespace, ToolSpec
 from threadtree.protocol.policy import Policy, PolicyChoice
-from threadtree.server.context import presets
 from threadtree.server.context.content import qualified
 from threadtree.server.errors import invalid
 from threadtree.server.providers.endpoints import IMPORTED
@@ -13,6 +14,7 @@ from threadtree.server.threads import places
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import Core
 from threadtree.server.threads.events import Did
+from threadtree.server.threads.folder_files import bootstrap_text
 from threadtree.server.threads.writer import Writer
 
 _LONGEST_TOOL_NAME = 64
@@ -46,11 +48,23 @@ async def apply(core: Core, writer: Writer, overrides: ThreadOverrides) -> None:
         policy=None if choice is None else await resolve_policy(core, writer, choice),
         context_window=overrides.context_window,
     )
+    if choice is not None or cwd:
+        await read_bootstrap(core, writer)
+
+
+async def read_bootstrap(core: Core, writer: Writer) -> None:
+    """Stores the policy's bootstrap files as they are now, if that differs."""
+    await writer.flush()
+    current = await places.settings_at(writer.tx, writer.thread, "policy", "bootstrap")
+    policy = current.policy or core.default_policy
+    if policy.bootstrap_files or current.bootstrap:
+        text = await anyio.to_thread.run_sync(bootstrap_text, Path(writer.thread.cwd), policy.bootstrap_files, policy)
+        await Conversation(writer).configure(current, bootstrap=text)
 
 
 async def resolve_policy(core: Core, writer: Writer, choice: PolicyChoice) -> Policy:
     current = await places.settings_at(writer.tx, writer.thread, "policy")
-    return presets.resolve(choice, current.policy or core.default_policy)
+    return core.presets.resolve(choice, current.policy or core.default_policy)
 
 
 def _flat(specs: list[DynamicToolSpec]) -> list[ToolSpec]:

@@ -32,12 +32,17 @@ def offered(text: str | None) -> Summary | None:
 
 async def summarise(caller: Caller, thread_id: str, settings: SettingsItem, material: Material) -> Summary:
     core = caller.core
-    if endpoint := endpoints.find(core.config, settings.model, settings.model_provider):
+    other = material.policy.summary_model
+    if endpoint := endpoints.find(core.config, *([other] if other else [settings.model, settings.model_provider])):
         caller.step_aside()
+        summariser = ModelSummariser(core, endpoint, endpoint.context_window if other else core.limits_of(settings)[1])
         try:
-            return Summary(
-                await ModelSummariser(core, endpoint, core.limits_of(settings)[1], material).write(), "model"
-            )
+            text = await summariser.write(material)
+            if summariser.losses:
+                caller.warn(
+                    thread_id, f"the transcript overflowed the summariser, so {'; then '.join(summariser.losses)}"
+                )
+            return Summary(text, "model")
         except Unusable as fault:
             caller.warn(thread_id, f"the model wrote no usable summary, so a digest was made instead: {fault}")
     text = await anyio.to_thread.run_sync(digest, material.steps, material.previous, material.tokens, material.counter)

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from threadtree.protocol.items import ContextCompactionItem
 from threadtree.server.context.entry import Entry
-from threadtree.server.context.window import Window, excluded_ids, pin_targets, settings_from
+from threadtree.server.context.window import OPEN_FILES, Window, excluded_ids, pin_targets, settings_from
 from threadtree.server.store import items, marks, segments
 from threadtree.server.store.items import Form
 from threadtree.server.store.segments import Path, Position
@@ -13,6 +13,7 @@ from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
 
 _THREADS_KEPT = 8
+_OPEN_FILES = marks.state_key(OPEN_FILES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,11 @@ class Windows:
 
     async def read(self, tx: Tx, thread: ThreadRow, at: Position | None = None) -> Window:
         path = await segments.path_to(tx, thread.tree_id, at or thread.leaf)
-        found = await marks.newest(tx, path.tree_id, path.leaf, [*marks.SETTINGS, marks.COMPACTION, marks.EDIT])
+        found = await marks.newest(
+            tx, path.tree_id, path.leaf, [*marks.SETTINGS, marks.COMPACTION, marks.EDIT, _OPEN_FILES]
+        )
+        if _OPEN_FILES in found:
+            found[OPEN_FILES] = found.pop(_OPEN_FILES)
         edits = await marks.every(tx, path.tree_id, path.leaf, marks.EDIT) if found.pop(marks.EDIT, None) else []
         compaction = await _in_force(tx, path, found.pop(marks.COMPACTION, None), excluded_ids(edits))
         cut = await _cut_of(tx, path, compaction)

@@ -32,6 +32,7 @@ NOTIFICATION_TYPES: dict[str, type[BaseModel]] = {
     "item/commandExecution/outputDelta": types.CommandExecutionOutputDeltaNotification,
     "thread/tokenUsage/updated": types.ThreadTokenUsageUpdatedNotification,
     "thread/settings/updated": types.ThreadSettingsUpdatedNotification,
+    "thread/context/pressure": types.ThreadContextPressureNotification,
     "serverRequest/resolved": types.ServerRequestResolvedNotification,
     "error": types.ErrorNotification,
     "warning": types.WarningNotification,

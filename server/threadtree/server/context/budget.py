@@ -1,0 +1,67 @@
+"""A policy's figures for one window: when to act, and how to share the room afterwards."""
+
+from dataclasses import dataclass
+
+from threadtree.protocol.policy import Policy
+
+LEAST_ROOM = 192
+"""What a summary needs to say anything at all, its lead-in included."""
+TAIL_SHARE = 0.7
+"""Of the room beside the summary. The rest keeps the next reply from setting off another compaction."""
+_CARRY_SHARE = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    policy: Policy
+    window: int
+    ceiling: int
+    """The most that a request can take."""
+    limit: int
+    """The size above which the policy acts."""
+    room: int
+    """What is left under the limit beside the instructions, tools and pins."""
+
+    @property
+    def summary(self) -> int:
+        return max(min(summary_cap(self.policy, self.window), self.room // 2), LEAST_ROOM // 2)
+
+    @property
+    def carried(self) -> int:
+        """For the messages and files that go with a summary."""
+        policy = self.policy
+        wanted = policy.carry_user_tokens + policy.reattach_files * (policy.reattach_file_tokens + 100)
+        return min(wanted, int(self.room * _CARRY_SHARE))
+
+    @property
+    def beside_summary(self) -> int:
+        return self.room - self.summary - self.carried
+
+    @property
+    def tail(self) -> int:
+        return int(self.beside_summary * TAIL_SHARE)
+
+    @property
+    def flush_at(self) -> int:
+        return self.limit - min(self.policy.flush_lead_tokens, self.limit // 5)
+
+
+def budget_for(policy: Policy, window: int, max_output: int, head: int, pinned: int) -> Budget:
+    ceiling, protected = window - max_output, head + pinned
+    reserve = min(policy.reserve_tokens + policy.output_reserve_tokens, int(window * policy.reserve_max_share))
+    history = int(window * policy.trigger_history_share)
+    triggers = [int(window * policy.trigger_share), history and head + history, policy.trigger_tokens]
+    limit = min(ceiling, window - reserve, *filter(None, triggers))
+    if protected > limit * 0.75 or protected + LEAST_ROOM > limit:
+        # Little can be freed, so use some of the reserve rather than compact before every request.
+        limit = max(limit, min(ceiling, (protected + ceiling + LEAST_ROOM) // 2))
+    return Budget(policy, window, ceiling, limit, max(limit - protected, LEAST_ROOM))
+
+
+def summary_cap(policy: Policy, window: int) -> int:
+    return min(policy.summary_max_tokens, int(window * policy.summary_max_share))
+
+
+def branch_summary_tokens(policy: Policy, window: int) -> int:
+    """Half of a compaction's, since a path may gather several."""
+    return max(summary_cap(policy, window) // 2, LEAST_ROOM)

@@ -1,0 +1,72 @@
+"""What a compaction carries over word for word: the newest user messages, and the files last used."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from threadtree.protocol.items import Attachment, CallItem
+from threadtree.server.context import clipping, costs, cuts, facts
+from threadtree.server.context.content import call_of, text_of
+from threadtree.server.context.planning import Cut
+from threadtree.server.context.prompt import Shown, Step
+from threadtree.server.context.view import USER_MESSAGES
+from threadtree.server.tokens import Counter
+
+_LEAST_USEFUL_TOKENS = 64
+
+
+def user_messages(earlier: list[Shown], cut: Cut, tokens: int, counter: Counter) -> list[Attachment]:
+    """The oldest of them is cut to what room is left."""
+    requests = [*earlier, *(step[0] for step in cut.steps if cuts.is_request(step) and not step[0].omitted)]
+    carried = []
+    for shown in reversed(requests):
+        item_id, text = shown.entry.item.id, text_of(shown.parts)
+        tokens -= costs.MESSAGE_TOKENS
+        if (cost := counter.count(text)) > tokens:
+            if tokens >= _LEAST_USEFUL_TOKENS:
+                short = clipping.fit(partial(_ends, text, item_id), len(text), tokens, counter)
+                carried.append({"itemId": item_id, "text": short, "trimmed": True})
+            break
+        carried.append({"itemId": item_id, "text": text, "trimmed": shown.replacement is not None})
+        tokens -= cost
+    return [Attachment(kind=USER_MESSAGES, text="", data=carried[::-1])] if carried else []
+
+
+def recent_files(earlier: list[Attachment], cut: Cut, most: int) -> dict[str, str | None]:
+    """Newest first, each with its text as the model last read it whole, if it has not changed the file since."""
+    known: dict[str, str | None] = {a.data["path"]: a.data["text"] for a in reversed(earlier) if a.kind == "file"}
+    for path, text in _uses(cut.steps):
+        known.pop(path, None)
+        known[path] = text
+    still_shown = {path for path, text in _uses(cut.kept) if text is not None}
+    return dict([(path, text) for path, text in reversed(known.items()) if path not in still_shown][:most])
+
+
+def attached_files(texts: Mapping[str, str | None], each: int, tokens: int, counter: Counter) -> list[Attachment]:
+    attachments = []
+    for path, text in texts.items():
+        whole = f"The file {path}, which was in use:\n<file>\n{text}\n</file>"
+        fits = text is not None and counter.count(text) <= each and counter.count(whole) < tokens
+        shown = whole if fits else f"The file {path} was in use. Read it again if it is needed."
+        if (tokens := tokens - counter.count(shown) - 1) < 0:
+            break
+        attachments.append(Attachment(kind="file", text=shown, data={"path": path, "text": text if fits else None}))
+    return attachments
+
+
+def _uses(steps: list[Step]) -> list[tuple[str, str | None]]:
+    uses = []
+    for shown in (shown for step in steps for shown in step if not shown.omitted):
+        if isinstance(item := shown.entry.item, CallItem):
+            files = facts.Files()
+            files.note_call(item)
+            arguments = call_of(item).arguments
+            partly = shown.replacement is not None or (
+                isinstance(arguments, dict) and arguments.keys() & {"offset", "limit"}
+            )
+            uses += [(path, None if partly else text_of(shown.parts)) for path in files.read]
+            uses += [(path, None) for path in files.changed]
+    return uses
+
+
+def _ends(text: str, item_id: str, chars: int) -> str:
+    return clipping.ends([text], chars - chars // 2, chars // 2, item_id)

@@ -1,0 +1,62 @@
+"""Lets go of old tool results: by degrees once the prompt cache is cold, or all at once in place of a summary."""
+
+from dataclasses import replace
+
+from threadtree.protocol.policy import Policy
+from threadtree.server.context import clipping, costs, cuts
+from threadtree.server.context.prompt import Shown
+from threadtree.server.context.trims import Trim, chars_shown, results_in, stored_texts, trim_of
+from threadtree.server.context.view import View
+from threadtree.server.tokens import Counter
+
+_WORTH_CLEARING_CHARS = 200
+
+
+def cache_is_cold(view: View, policy: Policy, now_ms: int) -> bool:
+    last = next((step for step in reversed(view.live) if cuts.is_reply(step)), None)
+    age_ms = now_ms - last[0].entry.started_at_ms if last else 0
+    return 0 < policy.prune_after_seconds * 1_000 < age_ms
+
+
+def soft_trim(view: View, policy: Policy, window: int, counter: Counter) -> Trim | None:
+    if costs.size_of(view.prompt, counter).tokens < window * policy.soft_trim_share:
+        return None
+    keep, replacements = policy.soft_trim_keep_chars, {}
+    for shown in _old_results(view, policy):
+        if chars_shown(shown) > policy.soft_trim_over_chars:
+            short = clipping.ends(stored_texts(shown), keep, keep, shown.entry.item.id)
+            if len(short) < chars_shown(shown):
+                replacements[shown.entry.item.id] = short
+    return trim_of(replacements, "an old result, cut to its ends while the prompt cache was cold")
+
+
+def hard_clear(view: View, policy: Policy, window: int, counter: Counter) -> Trim | None:
+    old, replacements = _old_results(view, policy), {}
+    excess = costs.size_of(view.prompt, counter).tokens - window * policy.hard_clear_share
+    for shown in old if sum(map(chars_shown, old)) >= policy.hard_clear_min_chars else ():
+        if excess >= 0:
+            replacements[shown.entry.item.id], saved = _cleared(shown, counter)
+            excess -= saved
+    return trim_of(replacements, "an old result, cleared while the prompt cache was cold")
+
+
+def clear_in_place_of_summary(view: View, policy: Policy, excess: int, counter: Counter) -> Trim | None:
+    """None unless it frees `excess` tokens. If a summary is needed anyway, it should see the results."""
+    cleared = {shown.entry.item.id: _cleared(shown, counter) for shown in _old_results(view, policy)}
+    if sum(saved for _, saved in cleared.values()) < excess:
+        return None
+    return trim_of({item_id: note for item_id, (note, _) in cleared.items()}, "an old result, cleared to make room")
+
+
+def _old_results(view: View, policy: Policy) -> list[Shown]:
+    """What came before the first request set the agent up, so it stays."""
+    first = 0 if view.summary else next((i for i, step in enumerate(view.live) if cuts.is_request(step)), 0)
+    replies = [step for step in view.live[first:] if cuts.is_reply(step)]
+    old = replies[: max(len(replies) - policy.prune_keep_replies, 0)]
+    return [shown for shown in results_in(old) if chars_shown(shown) > _WORTH_CLEARING_CHARS]
+
+
+def _cleared(shown: Shown, counter: Counter) -> tuple[str, int]:
+    """The note that stands for a result, and the tokens that it saves."""
+    note = f"[an old result of {sum(map(len, stored_texts(shown)))} characters; see item {shown.entry.item.id}]"
+    return note, costs.cost_of(shown, counter) - costs.cost_of(replace(shown, replacement=note), counter)

@@ -1,0 +1,69 @@
+"""Holds tool results to a policy's budgets, each alone and a reply's together."""
+
+from threadtree.protocol.items import CallItem
+from threadtree.protocol.policy import Policy
+from threadtree.server.context import clipping, costs, facts, shapes
+from threadtree.server.context.content import text_of
+from threadtree.server.context.prompt import Shown
+from threadtree.server.context.trims import Trim, chars_shown, results_in, stored_texts, trim_of
+from threadtree.server.context.view import View
+from threadtree.server.tokens import Counter
+
+CHARS_PER_TOKEN = 4
+"""For the settings that relate characters to a window."""
+_MOST_CHARS_PER_TOKEN = 8
+_LEAST_CHARS = 200
+"""A marker takes about half of this, so a smaller cap could never be met."""
+
+
+def over_command_limits(view: View, policy: Policy, window: int, counter: Counter) -> Trim | None:
+    replacements = {}
+    for shown in results_in(view.live) if policy.command_keeps_tail else ():
+        item, lines, size = shown.entry.item, policy.read_max_lines, policy.read_max_bytes
+        if shown.replacement is None and chars_shown(shown) > min(lines, size // 4) and isinstance(item, CallItem):
+            text = text_of(shown.parts)
+            if facts.command_of(item) and (text.count("\n", 0, -1) >= lines or len(text.encode()) > size):
+                replacements[item.id] = shapes.tail_of(stored_texts(shown), item.id, lines, size)
+    return trim_of(
+        replacements,
+        f"a command's output keeps its last {policy.read_max_lines} lines or {policy.read_max_bytes} bytes",
+    )
+
+
+def over_own_budget(view: View, policy: Policy, window: int, counter: Counter) -> Trim | None:
+    caps = [policy.result_max_chars, int(window * policy.result_max_share * CHARS_PER_TOKEN)]
+    chars = max(min(filter(None, caps)), _LEAST_CHARS) if any(caps) else 0
+    tokens = policy.result_max_tokens and max(min(policy.result_max_tokens, window // 3), _LEAST_CHARS // 2)
+
+    def fits(text: str) -> bool:
+        return not (chars and len(text) > chars) and not (tokens and counter.count(text) > tokens)
+
+    def is_over(shown: Shown) -> bool:
+        if chars and chars_shown(shown) > chars:
+            return True
+        # The whole cost is cached and is never less, so most results need no count of their own.
+        return bool(tokens) and costs.cost_of(shown, counter) > tokens and counter.count(text_of(shown.parts)) > tokens
+
+    most = min(filter(None, [chars, tokens * _MOST_CHARS_PER_TOKEN]), default=0)
+    over = filter(is_over, results_in(view.live)) if most else ()
+    replacements = {s.entry.item.id: shapes.shaped(stored_texts(s), s.entry.item.id, policy, most, fits) for s in over}
+    named = " and ".join(f"{size} {unit}" for size, unit in ((chars, "characters"), (tokens, "tokens")) if size)
+    return trim_of(replacements, f"over the budget of {named} for one result")
+
+
+def over_step_budget(view: View, policy: Policy, window: int, counter: Counter) -> Trim | None:
+    total, replacements = policy.step_results_max_chars, {}
+    for step in view.live if total else ():
+        results = sorted(results_in([step]), key=chars_shown, reverse=True)
+        sizes = list(map(chars_shown, results))
+        excess, share = sum(sizes) - total, max(clipping.fair_share(sizes, total), _LEAST_CHARS)
+
+        def fits(text: str, most: int = share) -> bool:
+            return len(text) <= most
+
+        for shown, size in zip(results, sizes, strict=True):
+            if excess > 0 and size > share:
+                item_id = shown.entry.item.id
+                replacements[item_id] = shapes.shaped(stored_texts(shown), item_id, policy, share, fits)
+                excess -= size - len(replacements[item_id])
+    return trim_of(replacements, f"over the budget of {total} characters for the results of one reply")

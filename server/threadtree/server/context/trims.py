@@ -1,0 +1,41 @@
+"""What every kind of trim shares."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from threadtree.protocol.items import CallItem, CustomItem, ReasoningItem
+from threadtree.server.context.content import parts_of
+from threadtree.server.context.prompt import Shown, Step
+
+
+@dataclass(frozen=True, slots=True)
+class Trim:
+    replacements: dict[str, str]
+    reason: str
+
+
+def trim_of(replacements: dict[str, str], reason: str) -> Trim | None:
+    return Trim(replacements, reason) if replacements else None
+
+
+def is_trimmable(shown: Shown) -> bool:
+    """Reasoning and a provider's own blocks are valid only as they were written."""
+    item = shown.entry.item
+    return not isinstance(item, ReasoningItem) and not (isinstance(item, CustomItem) and item.step_id)
+
+
+def results_in(steps: Iterable[Step]) -> Iterator[Shown]:
+    """The results that a policy may trim as a matter of course: not those that a client pinned or brought back."""
+    for step in steps:
+        for shown in step:
+            if isinstance(shown.entry.item, CallItem) and not (shown.omitted or shown.pinned or shown.restored):
+                yield shown
+
+
+def stored_texts(shown: Shown) -> list[str]:
+    """A trim always starts from these, so that its marker is true of the stored item."""
+    return [part for part in parts_of(shown.entry.item) if isinstance(part, str)]
+
+
+def chars_shown(shown: Shown) -> int:
+    return sum(len(part) for part in shown.parts if isinstance(part, str))

@@ -1,0 +1,37 @@
+"""Files that the server itself puts into a context. Nobody is asked, so it reads only inside the working folder."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from threadtree.protocol import limits
+from threadtree.protocol.policy import Policy
+
+
+def read_inside(folder: Path, name: str, most_chars: int) -> str | None:
+    """None unless it is a text file in the folder, links resolved."""
+    with suppress(OSError, ValueError, RuntimeError):
+        if (file := (folder / name).resolve()).is_relative_to(folder.resolve()) and file.is_file():
+            with file.open(encoding="utf-8-sig", errors="replace") as stream:
+                return None if "\0" in (text := stream.read(most_chars)) else text
+    return None
+
+
+def bootstrap_text(folder: Path, names: Sequence[str], policy: Policy) -> str:
+    sections, left = [], policy.bootstrap_total_chars
+    for name in names:
+        if text := read_inside(folder, name, limits.MESSAGE_BYTES):
+            shown = _cut(text, name, min(policy.bootstrap_file_chars, left), policy.bootstrap_head_share)
+            left -= len(shown)
+            sections.append(f"# {name}\n\n{shown or '[left out: the files before it used up the room]'}")
+    return "\n\n".join(sections)
+
+
+def _cut(text: str, name: str, chars: int, head_share: float) -> str:
+    """The marker counts against the cap."""
+    if len(text) <= chars:
+        return text
+    marker = f"\n[the middle is left out; {name} has {len(text)} characters]\n"
+    kept = chars - len(marker)
+    head = int(kept * head_share)
+    return f"{text[:head]}{marker}{text[len(text) - kept + head :]}" if kept > 0 else ""
