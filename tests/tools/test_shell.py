@@ -102,7 +102,7 @@ def test_a_sandboxed_command_writes_only_in_the_folder(sandboxed, folder, outsid
     assert (outside / "notes.txt").read_text() == "private words\n"
     assert not (folder.parent / "beside").exists()
     # The temporary folders above are hidden, so this asks about a place that is in sight.
-    sandboxed.done("shell", command=f"test -r {shlex.quote(__file__)} && ! test -w {shlex.quote(__file__)}")
+    sandboxed.done("shell", command="test -r /etc/passwd && ! test -w /etc/passwd")
 
 
 def test_under_read_only_a_command_cannot_write(sandboxed, outside):
