@@ -34,8 +34,9 @@ async def call_tool(caller: Caller, params: ThreadToolsCallParams) -> ThreadTool
     core = caller.core
     async with core.reading(params.thread_id) as (tx, row):
         workspace = workspace_of(core, row, await places.settings_at(tx, row, *marks.SETTINGS))
-    if params.tool not in tools.BUILT_IN:
-        raise invalid(f"there is no built-in tool {params.tool[:100]!r}; the tools are {', '.join(tools.BUILT_IN)}")
+    offered = tools.offered(workspace.policy)
+    if params.tool not in offered:
+        raise invalid(f"there is no built-in tool {params.tool[:100]!r}; the tools are {', '.join(offered)}")
     caller.step_aside()
 
     async def ask(method: Method[Any, Any], question: Any) -> ApprovalResponse:
@@ -43,7 +44,7 @@ async def call_tool(caller: Caller, params: ThreadToolsCallParams) -> ThreadTool
         return answer
 
     try:
-        action = await tools.BUILT_IN[params.tool].plan(tools.as_arguments(params.arguments), workspace)
+        action = await offered[params.tool].plan(tools.as_arguments(params.arguments), workspace)
         await approvals.authorise(core.hub, row, "", new_id(), action, ask)
         item = await action.run(lambda _: None)
     except ToolFault as fault:

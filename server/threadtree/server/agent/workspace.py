@@ -1,16 +1,33 @@
 """What the server adds to a thread in order to run it: built-in tools, and a word on where it is working."""
 
 import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
+
+from anyio import to_thread
 
 from threadtree.protocol.content import ToolSpec
-from threadtree.protocol.items import SettingsItem
+from threadtree.protocol.items import CustomItem, SettingsItem
+from threadtree.protocol.policy import Policy
 from threadtree.server import tools
 from threadtree.server.context.content import qualified
+from threadtree.server.context.view import View, view_of
 from threadtree.server.providers import endpoints
+from threadtree.server.store import marks
 from threadtree.server.store.threads import ThreadRow
-from threadtree.server.threads.core import Core
+from threadtree.server.store.transaction import Tx
+from threadtree.server.threads.conversation import Conversation
+from threadtree.server.threads.core import Core, check_writable
+from threadtree.server.threads.writer import Writer
+from threadtree.server.tokens import Counter
 from threadtree.server.tools.action import Workspace
+
+R = TypeVar("R")
+Writing = Callable[[], AbstractAsyncContextManager[Writer]]
 
 _DEFAULT_ROLE = (
     "You are a careful assistant who works in the user's project through tools. Look at files before you change them, "
@@ -18,11 +35,15 @@ _DEFAULT_ROLE = (
 )
 
 
-def workspace_of(core: Core, thread: ThreadRow, settings: SettingsItem) -> Workspace:
+def workspace_of(core: Core, thread: ThreadRow, settings: SettingsItem, writing: Writing | None = None) -> Workspace:
+    """A running turn gives its own way of `writing`. Without one, tools write as a client does."""
+    policy, context_window = core.limits_of(settings)
     return Workspace(
         cwd=Path(thread.cwd),
         sandbox=thread.sandbox,
-        policy=core.limits_of(settings)[0],
+        policy=policy,
+        context_window=context_window,
+        thread=_StoredThread(core, thread.id, writing or partial(_writing_as_client, core, thread.id)),
         command_timeout=core.config.command_timeout,
         secret_variables=endpoints.key_variables(core.config) | {"THREADTREE_TOKEN"},
     )
@@ -31,10 +52,55 @@ def workspace_of(core: Core, thread: ThreadRow, settings: SettingsItem) -> Works
 def built_in_specs(settings: SettingsItem) -> list[ToolSpec]:
     """A client's tool takes the place of a built-in one with its name."""
     taken = {qualified(tool.namespace, tool.name) for tool in settings.tools or ()}
-    return [tool.spec for tool in tools.BUILT_IN.values() if tool.spec.name not in taken]
+    return [tool.spec for name, tool in tools.offered(settings.policy or Policy()).items() if name not in taken]
 
 
 def environment_of(thread: ThreadRow, settings: SettingsItem) -> str:
     """It is in every request's prefix, so it holds nothing that changes by itself, such as the time."""
     place = f"The working folder is {thread.cwd}, on {sys.platform}."
     return place if settings.instructions else f"{_DEFAULT_ROLE}\n\n{place}"
+
+
+@dataclass(frozen=True, slots=True)
+class _StoredThread:
+    """The `ThreadAccess` that tools are given."""
+
+    core: Core
+    thread_id: str
+    writing: Writing
+
+    def reading(self) -> AbstractAsyncContextManager[tuple[Tx, ThreadRow]]:
+        return self.core.reading(self.thread_id)
+
+    async def view(self) -> View:
+        async with self.reading() as (tx, row):
+            window = await self.core.windows.read(tx, row)
+        return await to_thread.run_sync(view_of, window)
+
+    async def counter(self) -> Counter:
+        return await self.core.counters.best()
+
+    async def state(self, custom_type: str) -> Any:
+        async with self.reading() as (tx, row):
+            return await _state_at(tx, row, custom_type)
+
+    async def change_state(self, custom_type: str, change: Callable[[Any], tuple[Any, R]]) -> R:
+        async with self.writing() as writer:
+            before = await _state_at(writer.tx, writer.thread, custom_type)
+            after, result = change(before)
+            if after != before:
+                await Conversation(writer).add(CustomItem(custom_type=custom_type, data=after))
+        return result
+
+
+async def _state_at(tx: Tx, thread: ThreadRow, custom_type: str) -> Any:
+    key = marks.state_key(custom_type)
+    entry = (await marks.newest(tx, thread.tree_id, thread.leaf, [key])).get(key)
+    return entry.item.data if entry and isinstance(entry.item, CustomItem) else None
+
+
+@asynccontextmanager
+async def _writing_as_client(core: Core, thread_id: str) -> AsyncIterator[Writer]:
+    async with core.writing(thread_id) as writer:
+        check_writable(writer.thread, None)
+        yield writer

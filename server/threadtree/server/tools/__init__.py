@@ -1,11 +1,17 @@
 """The built-in tools, in the order in which a model is told of them."""
 
-from threadtree.server.tools import edit, grep, ls, read, shell, write
+from threadtree.protocol.policy import Policy
+from threadtree.server.tools import edit, grep, ls, open_files, read, shell, write
 from threadtree.server.tools.action import Tool
 from threadtree.server.tools.arguments import as_arguments
 
-__all__ = ["BUILT_IN", "as_arguments"]
+__all__ = ["BUILT_IN", "as_arguments", "offered"]
 
 BUILT_IN: dict[str, Tool] = {
-    tool.spec.name: tool for tool in (read.TOOL, grep.TOOL, ls.TOOL, write.TOOL, edit.TOOL, shell.TOOL)
+    tool.spec.name: tool
+    for tool in (read.TOOL, grep.TOOL, ls.TOOL, write.TOOL, edit.TOOL, shell.TOOL, *open_files.TOOLS)
 }
+
+
+def offered(policy: Policy) -> dict[str, Tool]:
+    return {name: tool for name, tool in BUILT_IN.items() if tool.offered(policy)}

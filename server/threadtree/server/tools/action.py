@@ -9,6 +9,7 @@ from threadtree.protocol.items import CallItem
 from threadtree.protocol.policy import Policy
 from threadtree.protocol.threads import SandboxMode
 from threadtree.server.jsontext import Json
+from threadtree.server.tools.thread_access import ThreadAccess
 
 
 class ToolFault(Exception):
@@ -20,6 +21,8 @@ class Workspace:
     cwd: Path
     sandbox: SandboxMode
     policy: Policy
+    context_window: int
+    thread: ThreadAccess
     command_timeout: float
     secret_variables: frozenset[str]
     """Variables that no command may inherit."""
@@ -44,6 +47,8 @@ class Action:
     reads: Path | None = None
     writes: Path | None = None
     """A call waits for the earlier calls of its reply if one of them writes at or under what the other touches."""
+    state: str | None = None
+    """The `customType` of the state that it may change. Calls that name the same one run in the reply's order."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,3 +56,5 @@ class Tool:
     spec: ToolSpec
     plan: Callable[[Json, Workspace], Awaitable[Action]]
     """Changes nothing, and reveals nothing that needs approval. Raises `ToolFault` for bad arguments."""
+    offered: Callable[[Policy], bool] = lambda _: True
+    """Whether a thread with this policy has the tool."""

@@ -54,10 +54,11 @@ def checked(shape: type[A], given: Json) -> A:
 
 def declare(name: str, description: str, shape: type[Arguments]) -> ToolSpec:
     """Every request carries this, so the schema has only names, types and the descriptions that were written."""
-    types: dict[Any, str] = {str: "string", int: "integer", float: "number", bool: "boolean"}
-    types |= {kind | None: word for kind, word in types.items()}
+    words: dict[Any, str] = {str: "string", int: "integer", float: "number", bool: "boolean"}
+    types: dict[Any, Json] = {each: {"type": word} for kind, word in words.items() for each in (kind, kind | None)}
+    types[list[PathText]] = {"type": "array", "items": {"type": "string"}}
     properties = {
-        key: {"type": types[field.annotation], **({"description": field.description} if field.description else {})}
+        key: {**types[field.annotation], **({"description": field.description} if field.description else {})}
         for key, field in shape.model_fields.items()
     }
     required = [key for key, field in shape.model_fields.items() if field.is_required()]

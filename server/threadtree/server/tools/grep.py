@@ -28,7 +28,7 @@ _MOST_REPEATS = 100_000
 _PASSED_OVER = frozenset({".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__"})
 
 
-class _Grep(Arguments):
+class Grep(Arguments):
     pattern: str = Field(min_length=1, max_length=2_000)
     path: PathText = "."
     glob: str | None = Field(default=None, max_length=500, description="Such as *.py")
@@ -36,14 +36,20 @@ class _Grep(Arguments):
 
 
 async def _plan(given: Json, workspace: Workspace) -> Action:
-    call = checked(_Grep, given)
+    return await plan_search(checked(Grep, given), workspace, hits=[])
+
+
+async def plan_search(call: Grep, workspace: Workspace, hits: list[Path]) -> Action:
+    """Running it adds to `hits` the real path of each match that it shows."""
     words = ["grep", *["-i"] * call.ignore_case, *([f"--include={call.glob}"] if call.glob else []), call.pattern]
     shown_as = {"type": "search", "query": call.pattern}
-    return await plan_look(words, shown_as, call.path, workspace, lambda root: _Search(call, workspace, root).report())
+    return await plan_look(
+        words, shown_as, call.path, workspace, lambda root: _Search(call, workspace, root).report(hits)
+    )
 
 
 class _Search:
-    def __init__(self, call: _Grep, workspace: Workspace, root: Path) -> None:
+    def __init__(self, call: Grep, workspace: Workspace, root: Path) -> None:
         self._call, self._root, self._cwd = call, root, paths.real(workspace.cwd)
         self._confined = workspace.sandbox != "danger-full-access"
         self._pattern = _compiled(call)
@@ -51,15 +57,16 @@ class _Search:
         self._deadline = time.monotonic() + self._seconds
         self._skipped: Counter[str] = Counter()
 
-    def report(self) -> str:
+    def report(self, hits: list[Path]) -> str:
         found: list[str] = []
         notes: list[str] = []
         try:
-            for match in self._in_folder() if self._root.is_dir() else self._in_file(self._root, self._root):
+            for real, match in self._in_folder() if self._root.is_dir() else self._in_file(self._root, self._root):
                 if len(found) == _MOST_MATCHES:
                     notes.append(f"[Showing the first {_MOST_MATCHES} matches. Narrow the pattern, path or glob.]")
                     break
                 found.append(match)
+                hits.append(real)
         except (TimeoutError, MemoryError):
             stopped = (
                 f"The search stopped at its limit of {self._seconds:g} s. Simplify the pattern or narrow the path."
@@ -71,7 +78,7 @@ class _Search:
             notes.append(f"[Not searched: {', '.join(f'{what} ({n})' for what, n in self._skipped.items())}.]")
         return "\n".join([*(found or ["No matches."]), *notes])
 
-    def _in_folder(self) -> Iterator[str]:
+    def _in_folder(self) -> Iterator[tuple[Path, str]]:
         for folder, folders, names in os.walk(self._root, onerror=lambda _: self._skipped.update(["unreadable"])):
             self._time_left()
             self._skipped.update("linked folders" for name in folders if Path(folder, name).is_symlink())
@@ -93,7 +100,7 @@ class _Search:
                 except ToolFault:
                     self._skipped["not text"] += 1
 
-    def _in_file(self, real: Path, path: Path) -> Iterator[str]:
+    def _in_file(self, real: Path, path: Path) -> Iterator[tuple[Path, str]]:
         name = path.relative_to(self._cwd) if path.is_relative_to(self._cwd) else path
         with open_text(real, self._call.path) as file:
             for number, raw in enumerate(lines_of(file, _SEARCHED_BYTES), start=1):
@@ -101,7 +108,7 @@ class _Search:
                     self._skipped["the ends of lines over 1 MiB"] += 1
                 line = raw.decode(errors="replace").removesuffix("\n")
                 if match := self._pattern.search(line, timeout=self._time_left(), concurrent=True):
-                    yield f"{name.as_posix()}:{number}:{_around(line, match.start())}"
+                    yield real, f"{name.as_posix()}:{number}:{_around(line, match.start())}"
 
     def _time_left(self) -> float:
         check_cancelled()
@@ -110,7 +117,7 @@ class _Search:
         return left
 
 
-def _compiled(call: _Grep) -> Any:
+def _compiled(call: Grep) -> Any:
     # Unlike `re`, it can be given a time limit, and lets other threads run. Few servers search, so it loads late.
     import regex  # type: ignore[import-untyped]
 
@@ -139,4 +146,4 @@ def _around(line: str, position: int) -> str:
     return ("…" if start else "") + line[start:end] + ("…" if end < len(line) else "")
 
 
-TOOL = Tool(declare("grep", "Find lines that match a regular expression, in a file or folder.", _Grep), _plan)
+TOOL = Tool(declare("grep", "Find lines that match a regular expression, in a file or folder.", Grep), _plan)

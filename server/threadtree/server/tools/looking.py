@@ -1,12 +1,13 @@
 """What the tools that only read have in common: their permission, and being shown as a command."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
 
 from anyio import to_thread
 
-from threadtree.protocol.items import CommandExecutionItem
+from threadtree.protocol.items import CallItem, CommandExecutionItem
 from threadtree.server.tools import paths
 from threadtree.server.tools.action import Action, OnOutput, Workspace
 from threadtree.server.tools.paths import printable
@@ -19,8 +20,7 @@ async def plan_look(
     """`words` and the path make the command line, and `shown_as` starts its entry in `commandActions`."""
     with explaining(given):
         target = await to_thread.run_sync(paths.locate, given, workspace)
-    # Whoever approves it must see where the path really leads.
-    shown = printable(target.path.relative_to(target.cwd) if target.is_inside else target.path)
+    shown = target.name
     command = shlex.join([*words, shown])
     where = {"name": printable(target.path.name), "path": printable(target.path)}
     described = {**shown_as, "command": command, **(where if shown_as["type"] == "read" else {"path": shown})}
@@ -29,6 +29,21 @@ async def plan_look(
     async def run(_: OnOutput) -> CommandExecutionItem:
         with explaining(given):
             text = await to_thread.run_sync(lambda: printable(look(target.confirm())), abandon_on_cancel=True)
-        return item.model_copy(update={"status": "completed", "aggregated_output": text, "exit_code": 0})
+        return answered(item, text)
 
     return Action(item, run, paths.why_not_read(target, workspace), harmless=True, reads=target.path)
+
+
+def answered(item: CommandExecutionItem, text: str) -> CommandExecutionItem:
+    return item.model_copy(update={"status": "completed", "aggregated_output": text, "exit_code": 0})
+
+
+def followed_by(look: Action, revise: Callable[[str], Awaitable[str]]) -> Action:
+    """`revise` is given what the look found, and gives the result or raises `ToolFault`."""
+
+    async def run(on_output: OnOutput) -> CallItem:
+        item = await look.run(on_output)
+        assert isinstance(item, CommandExecutionItem)
+        return answered(item, await revise(item.aggregated_output or ""))
+
+    return replace(look, run=run)

@@ -21,6 +21,11 @@ class Target:
     def is_inside(self) -> bool:
         return self.path.is_relative_to(self.cwd)
 
+    @property
+    def name(self) -> str:
+        """Whoever approves a call must see where the path really leads."""
+        return printable(self.path.relative_to(self.cwd) if self.is_inside else self.path)
+
     def confirm(self) -> Path:
         """What was judged is the only thing that may be touched, whatever has happened to the links since."""
         if _resolved(self.cwd, self.given) != self.path:

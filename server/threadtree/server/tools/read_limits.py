@@ -12,6 +12,7 @@ def excerpt(lines: Iterable[bytes], first: int, total: int, limit: int | None, p
     notes: list[str] = []
     room = policy.read_max_bytes
     for line in islice(lines, min(limit or total, policy.read_max_lines)):
+        line = _cut(line, policy.read_max_line_chars)
         if len(line) > room:
             if not kept:
                 kept.append(line[:room].decode(errors="ignore").encode() + b"\n")
@@ -23,3 +24,9 @@ def excerpt(lines: Iterable[bytes], first: int, total: int, limit: int | None, p
     if last < total:
         notes.append(f"[Showing lines {first}-{last} of {total}. Use offset={last + 1} to continue.]")
     return "\n".join([b"".join(kept).decode(errors="replace"), *notes])
+
+
+def _cut(line: bytes, chars: int) -> bytes:
+    if not chars or len(line) <= chars or len(text := line.decode(errors="replace").removesuffix("\n")) <= chars:
+        return line
+    return f"{text[:chars]} [line cut at {chars} characters]\n".encode()

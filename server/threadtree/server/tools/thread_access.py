@@ -1,0 +1,37 @@
+"""How a tool reaches the thread that called it. It is the same in a turn and for a client with its own loop."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from typing import Any, Protocol, TypeVar
+
+from threadtree.server.context.view import View
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.store.transaction import Tx
+from threadtree.server.tokens import Counter
+
+R = TypeVar("R")
+
+
+class ThreadAccess(Protocol):
+    """Nothing is loaded until it is asked for. Use it while an action runs, not while one is planned."""
+
+    def reading(self) -> AbstractAsyncContextManager[tuple[Tx, ThreadRow]]:
+        """The store, and the thread as it is now. Call nothing else of this protocol inside it."""
+        ...
+
+    async def view(self) -> View:
+        """What the model can see on this branch now."""
+        ...
+
+    async def counter(self) -> Counter: ...
+
+    async def state(self, custom_type: str) -> Any:
+        """The `data` of the newest `custom` item of this type on this branch, or None."""
+        ...
+
+    async def change_state(self, custom_type: str, change: Callable[[Any], tuple[Any, R]]) -> R:
+        """`change` takes that `data`, and gives the new `data` and a result. An item is appended if the two differ.
+
+        It is one commit, so no concurrent change is lost, and `change` must be quick. If it raises, nothing is written.
+        """
+        ...
