@@ -23,7 +23,7 @@ interface Subscription {
   texts: Texts;
 }
 
-const OPENING = ["thread/start", "thread/resume", "thread/fork"];
+const OPENING = ["thread/start", "thread/resume", "thread/fork", "thread/spawn"];
 
 export class Subscriptions {
   readonly #byThread = new Map<string, Subscription>();

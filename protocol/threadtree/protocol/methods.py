@@ -5,7 +5,19 @@ from typing import Any, Generic, TypeVar
 
 from threadtree.protocol import notifications
 from threadtree.protocol.base import Model
-from threadtree.protocol.calls import context, handshake, hooks, items, settings, startup, threads, tools, tree, turns
+from threadtree.protocol.calls import (
+    context,
+    handshake,
+    hooks,
+    items,
+    settings,
+    startup,
+    subagents,
+    threads,
+    tools,
+    tree,
+    turns,
+)
 
 P = TypeVar("P", bound=Model)
 R = TypeVar("R", bound=Model)
@@ -69,6 +81,12 @@ THREAD_FORK = _request(
     threads.ThreadForkParams,
     threads.ThreadForkResponse,
     "Starts a thread that shares this one's history: whole, or up to a turn or item.",
+)
+THREAD_SPAWN = _request(
+    "thread/spawn",
+    subagents.ThreadSpawnParams,
+    subagents.ThreadSpawnResponse,
+    "Starts a sub-agent. When its first turn ends, its result is appended to this thread as one `custom` item.",
 )
 THREAD_READ = _request(
     "thread/read", threads.ThreadReadParams, threads.ThreadReadResponse, "Reads a thread without opening it."

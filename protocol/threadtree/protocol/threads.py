@@ -79,6 +79,7 @@ class Thread(Sent):
     model_provider: str = Field(description="Where that model runs, or `none`.")
     forked_from_id: str | None = Field(description="The thread that it was forked from.")
     forked_at_item_id: str | None = Field(description="The last item that it took from that thread.")
+    parent_thread_id: str | None = Field(description="For a sub-agent, the thread that started it.")
     created_at: int = Field(description="Unix seconds.")
     updated_at: int = Field(description="Unix seconds.")
     turns: list[Turn] = Field(default=[], description="Its turns, oldest first, where the call includes them.")

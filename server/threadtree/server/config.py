@@ -1,5 +1,6 @@
 """The server's settings: flags over the environment over a TOML file."""
 
+import json
 import os
 import tomllib
 from collections.abc import Mapping
@@ -15,6 +16,8 @@ from threadtree.server.errors import describe, invalid
 
 BaseUrl = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")]
 _FILE_ONLY = {"models", "presets"}
+_INHERITED = "THREADTREE_INHERITED_CONFIG"
+_NOT_INHERITED = {"listen", "token", "token_file", "allow_origin"}
 
 
 def data_folder() -> Path:
@@ -70,7 +73,19 @@ class Config(ModelSettings):
     lease_seconds: float = Field(default=10, gt=0)
 
 
+def environment_for_child(config: Config) -> dict[str, str]:
+    """For a server that this one starts and drives over stdio: the same settings and keys, but no way in for others."""
+    settings = config.model_dump(mode="json", exclude_unset=True, exclude=_NOT_INHERITED)
+    settings["db"] = str(config.db.expanduser().absolute())
+    withheld = {f"THREADTREE_{name.upper()}" for name in _NOT_INHERITED}
+    kept = {name: value for name, value in os.environ.items() if name not in withheld}
+    return kept | {_INHERITED: json.dumps(settings)}
+
+
 def load(flags: Mapping[str, Any]) -> Config:
+    # It is taken out of the environment, so that a server which a tool's command starts is not bound by it.
+    if inherited := os.environ.pop(_INHERITED, None):
+        return _checked(json.loads(inherited), _INHERITED)
     named_file = flags.get("config_file") or os.environ.get("THREADTREE_CONFIG_FILE")
     file = Path(named_file).expanduser() if named_file else default_file()
     from_file = _read(file) if named_file or file.exists() else {}

@@ -6,6 +6,7 @@ import anyio
 
 from threadtree.protocol import methods
 from threadtree.protocol.base import Model
+from threadtree.protocol.calls.tools import ApprovalParams
 from threadtree.protocol.methods import Method
 from threadtree.protocol.notifications import ServerRequestResolvedNotification
 from threadtree.server.threads.events import notice
@@ -13,10 +14,11 @@ from threadtree.server.threads.hub import Hub, Subscription
 from threadtree.server.threads.peers import Peer, Unanswered
 
 P = TypeVar("P", bound=Model)
+A = TypeVar("A", bound=ApprovalParams)
 R = TypeVar("R", bound=Model)
 
 
-async def ask_everyone(hub: Hub, thread_id: str, method: Method[P, R], params: P) -> R:
+async def ask_everyone(hub: Hub, thread_id: str, method: Method[A, R], params: A) -> R:
     """Asks each subscriber, and under the same id each that resumes later. The first answer counts.
 
     A client that cannot answer leaves it to the others, and fails the question only if it was the last one asked.
@@ -48,7 +50,7 @@ async def ask_everyone(hub: Hub, thread_id: str, method: Method[P, R], params: P
                         tasks.start_soon(ask, peer, waiting[peer])
                 await live.joined.wait()
     finally:
-        resolved = ServerRequestResolvedNotification(thread_id=thread_id, request_id=request_id)
+        resolved = ServerRequestResolvedNotification(thread_id=params.thread_id, request_id=request_id)
         hub.tell(thread_id, notice(methods.SERVER_REQUEST_RESOLVED, resolved))
     if isinstance(outcomes[0], Unanswered):
         raise outcomes[0]

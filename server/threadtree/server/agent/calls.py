@@ -13,14 +13,16 @@ from threadtree.protocol.content import TextOutput, ToolSpec
 from threadtree.protocol.items import CallItem, DynamicToolCallItem, SettingsItem
 from threadtree.protocol.methods import Method
 from threadtree.server import tools
-from threadtree.server.agent import approvals, asking
+from threadtree.server.agent import approvals, asking, spawn_tool
 from threadtree.server.agent.approvals import Declined
 from threadtree.server.agent.commits import TurnCommits
+from threadtree.server.agent.spawn_tool import Delegate, Delegation
 from threadtree.server.agent.workspace import workspace_of
 from threadtree.server.context.content import qualified
 from threadtree.server.context.entry import Arrival, Outcome
 from threadtree.server.ids import new_id
 from threadtree.server.store.threads import ThreadRow
+from threadtree.server.threads import bounds
 from threadtree.server.threads.core import Core
 from threadtree.server.threads.peers import Unanswered
 from threadtree.server.threads.results import with_result
@@ -36,20 +38,28 @@ _CALLED_AS = ("id", "parent_id", "turn_id", "step_id", "model", "usage", "call_i
 @dataclass(slots=True)
 class PlannedCall:
     item: CallItem
-    work: Action | ToolSpec | ToolFault
-    """A built-in tool's action, a client's tool, or why the call cannot be made."""
+    work: Action | ToolSpec | Delegation | ToolFault
+    """A built-in tool's action, a client's tool, a sub-agent's task, or why the call cannot be made."""
     done: anyio.Event = field(default_factory=anyio.Event)
 
 
 class CallRunner:
     def __init__(
-        self, core: Core, run: RunningTurn, commits: TurnCommits, thread: ThreadRow, settings: SettingsItem
+        self,
+        core: Core,
+        run: RunningTurn,
+        commits: TurnCommits,
+        thread: ThreadRow,
+        settings: SettingsItem,
+        delegate: Delegate,
     ) -> None:
         self._core, self._run, self._commits, self._thread = core, run, commits, thread
-        self._workspace = workspace_of(core, thread, settings)
+        self._workspace = workspace_of(core, thread, settings, commits.writing)
         self._client_tools = {qualified(tool.namespace, tool.name): tool for tool in settings.tools or ()}
         self._built_in = {tool.name: tools.BUILT_IN.get(tool.name) for tool in settings.built_in_tools or ()}
         self._slots = anyio.Semaphore(_MOST_AT_ONCE)
+        self._delegate, self._policy = delegate, core.limits_of(settings)[0]
+        self._subagent_slots = anyio.Semaphore(self._policy.spawn_max_running)
         self.planned: list[PlannedCall] = []
 
     async def plan(self, arrival: Arrival) -> Arrival:
@@ -58,7 +68,7 @@ class CallRunner:
             return arrival
         call = arrival.item.model_copy(update={"id": new_id()})
         item: CallItem = call
-        work: Action | ToolSpec | ToolFault
+        work: Action | ToolSpec | Delegation | ToolFault
         try:
             work = await self._work_for(qualified(call.namespace, call.tool), call.arguments)
         except ToolFault as fault:
@@ -75,10 +85,14 @@ class CallRunner:
             for index, call in enumerate(self.planned):
                 tasks.start_soon(self._run_one, call, [each for each in self.planned[:index] if _clash(call, each)])
 
-    async def _work_for(self, name: str, arguments: Any) -> Action | ToolSpec:
+    async def _work_for(self, name: str, arguments: Any) -> Action | ToolSpec | Delegation:
+        if refusal := bounds.forbidden(self._thread, name):
+            raise ToolFault(refusal)
         if name in self._client_tools:
             tools.as_arguments(arguments)
             return self._client_tools[name]
+        if name == spawn_tool.NAME and name in self._built_in:
+            return spawn_tool.plan(tools.as_arguments(arguments), self._policy)
         if tool := self._built_in.get(name):
             return await tool.plan(tools.as_arguments(arguments), self._workspace)
         raise ToolFault(
@@ -117,6 +131,9 @@ class CallRunner:
             raise call.work
         if isinstance(call.work, ToolSpec):
             return await self._ask_client(item, call.work)
+        if isinstance(call.work, Delegation):
+            async with self._subagent_slots:
+                return with_result(item, await self._delegate(call.work))
         await approvals.authorise(hub, self._thread, run.turn_id, item.id, call.work, self._ask_approval)
         output = Stream(
             methods.ITEM_COMMAND_OUTPUT_DELTA, {"thread_id": run.thread_id, "turn_id": run.turn_id, "item_id": item.id}
@@ -129,7 +146,7 @@ class CallRunner:
         run.approvals_waiting += 1
         hub.announce_status(run.thread_id)
         try:
-            answer: ApprovalResponse = await asking.ask_everyone(hub, run.thread_id, method, params)
+            answer: ApprovalResponse = await asking.ask_everyone(hub, run.audience, method, params)
             return answer
         finally:
             run.approvals_waiting -= 1
@@ -146,7 +163,7 @@ class CallRunner:
             arguments=tools.as_arguments(item.arguments),
         )
         try:
-            answer = await asking.ask_one(self._core.hub, run.thread_id, run.starter, methods.ITEM_TOOL_CALL, params)
+            answer = await asking.ask_one(self._core.hub, run.audience, run.starter, methods.ITEM_TOOL_CALL, params)
         except Unanswered as silence:
             raise ToolFault(f"The client that runs this tool gave no result: {silence}.") from None
         return with_result(item, Outcome("", answer.content_items, answer.success))
@@ -158,7 +175,11 @@ def _as_called(item: CallItem, call: CallItem) -> CallItem:
 
 
 def _clash(one: PlannedCall, other: PlannedCall) -> bool:
+    if isinstance(one.work, Delegation):
+        return isinstance(other.work, Action) and other.work.writes is not None
     if not (isinstance(one.work, Action) and isinstance(other.work, Action)):
         return False
+    if one.work.state and one.work.state == other.work.state:
+        return True
     pairs = ((one.work, other.work), (other.work, one.work))
     return any(a.writes and (seen := b.writes or b.reads) and a.writes.is_relative_to(seen) for a, b in pairs)

@@ -9,11 +9,12 @@ from threadtree.protocol import methods
 from threadtree.protocol.items import CommandExecutionItem
 from threadtree.protocol.notifications import ErrorNotification
 from threadtree.protocol.threads import TurnError
+from threadtree.server.agent import stopping
 from threadtree.server.agent.commits import TurnCommits, lease_end
 from threadtree.server.agent.failures import turn_error
 from threadtree.server.context.entry import Entry
 from threadtree.server.errors import Refusal
-from threadtree.server.threads import leases
+from threadtree.server.threads import leases, reporting
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import Core
@@ -25,19 +26,27 @@ Work = Callable[[Caller, RunningTurn, TurnCommits], Awaitable[None]]
 """It ends the turn with `complete`, or is cancelled, or raises."""
 
 
-def launch(caller: Caller, writer: Writer, work: Work, *, steerable: bool) -> None:
-    """Takes the lease for the turn that the writer has just opened. The work begins once that is committed."""
+def launch(caller: Caller, writer: Writer, work: Work, *, steerable: bool, audience: str | None = None) -> None:
+    """Takes the lease for the turn that the writer has just opened. The work begins once that is committed.
+
+    The caller is subscribed, unless the turn's questions go to the subscribers of another thread, `audience`.
+    """
     assert writer.turn
     core, thread = caller.core, writer.thread
     thread.lease_owner, thread.lease_until_ms = leases.new_owner(), lease_end(core)
-    run, known = RunningTurn(thread.id, writer.turn.id, thread.lease_owner, caller.peer, steerable), thread.revision
+    run = RunningTurn(thread.id, writer.turn.id, thread.lease_owner, caller.peer, steerable, audience or thread.id)
+    known = thread.revision
 
     def begin() -> None:
-        caller.reply_next()
-        core.hub.subscribe_once(caller.peer, thread.id, known)
+        core.hub.load(thread.id, known)
+        if audience is None:
+            caller.reply_next()
+            core.hub.subscribe_once(caller.peer, thread.id, known)
         core.hub.set_running(thread.id, run)
         # The request that started the turn is long answered by the time that the turn waits for anything.
-        core.tasks.start_soon(_run, Caller(core, caller.peer, lambda: None, lambda: None), run, work)
+        core.tasks.start_soon(
+            _run, Caller(core, caller.peer, lambda: None, lambda: None), run, work, thread.owes_result
+        )
 
     writer.tx.after_commit.append(begin)
 
@@ -53,7 +62,7 @@ def tell_error(core: Core, run: RunningTurn, error: TurnError, *, will_retry: bo
     core.hub.tell(run.thread_id, notice(methods.ERROR, told))
 
 
-async def _run(caller: Caller, run: RunningTurn, work: Work) -> None:
+async def _run(caller: Caller, run: RunningTurn, work: Work, owes_result: bool) -> None:
     core, commits, error = caller.core, TurnCommits(caller.core, run), None
     try:
         with run.scope:
@@ -66,7 +75,11 @@ async def _run(caller: Caller, run: RunningTurn, work: Work) -> None:
     finally:
         with anyio.CancelScope(shield=True):
             if core.hub.running(run.thread_id) is run:
+                if run.scope.cancel_called:
+                    await stopping.stop_children(core, run.thread_id)
                 await _end_early(core, run, commits, error)
+            if owes_result:
+                await reporting.report(core, run.thread_id)
         run.ended.set()
 
 

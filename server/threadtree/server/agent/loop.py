@@ -12,6 +12,7 @@ from threadtree.server.agent.calls import CallRunner
 from threadtree.server.agent.commits import TurnCommits
 from threadtree.server.agent.failures import turn_error
 from threadtree.server.agent.recording import Recorder
+from threadtree.server.agent.spawn_tool import Delegate
 from threadtree.server.agent.usage import add_usage
 from threadtree.server.context.view import View
 from threadtree.server.errors import Refusal
@@ -21,6 +22,7 @@ from threadtree.server.providers.endpoints import Endpoint
 from threadtree.server.providers.reply import Ask, Finished, ModelFailure
 from threadtree.server.providers.retrying import with_retries
 from threadtree.server.store.threads import ThreadRow
+from threadtree.server.threads import bounds
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.fitting import Fitter
@@ -32,6 +34,7 @@ _MOST_REPAIRS = 3
 """Of one request that the provider refused for its size or its reasoning."""
 _MOST_USELESS_REPLIES = 8
 """In a row, whose calls were all malformed or unknown."""
+_FLUSH_TOOLS = ("read", "ls", "write", "edit")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +57,11 @@ class _Request:
 
 
 class Loop:
-    def __init__(self, options: TurnOptions, caller: Caller, run: RunningTurn, commits: TurnCommits) -> None:
+    def __init__(
+        self, options: TurnOptions, caller: Caller, run: RunningTurn, commits: TurnCommits, delegate: Delegate
+    ) -> None:
         self._options, self._caller, self._run, self._commits = options, caller, run, commits
-        self._core = caller.core
+        self._core, self._delegate = caller.core, delegate
         self._completed = False
 
     async def run(self) -> None:
@@ -111,7 +116,8 @@ class Loop:
         fitter = Fitter(self._caller, row.id, counter, endpoint.format, endpoint.model, room, endpoint.account)
         effort = settings.effort or endpoint.effort
         ask = Ask({}, room, f"{row.tree_id:016x}", effort, options.reasoning_summary, options.output_schema)
-        flush = partial(flushing.flush, self._caller, row, endpoint, ask)
+        may_flush = all(bounds.allows(row, tool) for tool in _FLUSH_TOOLS)
+        flush = partial(flushing.flush, self._caller, row, endpoint, ask) if may_flush else _skip_flush
         fitted = await fitter.fit(window, overflowed=overflow is not None, flush=flush)
         if fitted.decisions:
             async with self._commits.writing() as writer:
@@ -126,7 +132,7 @@ class Loop:
     async def _attempt(self, request: _Request) -> CallRunner:
         core, run = self._core, self._run
         recorder = Recorder(core.hub, run, self._commits, request.endpoint)
-        calls = CallRunner(core, run, self._commits, request.thread, request.view.window.settings)
+        calls = CallRunner(core, run, self._commits, request.thread, request.view.window.settings, self._delegate)
         outcome: Finished | ModelFailure | None = None
         try:
             async with anyio.create_task_group() as tasks:
@@ -196,3 +202,7 @@ class Loop:
 
     def _tell_retry(self, failure: ModelFailure) -> None:
         lifecycle.tell_error(self._core, self._run, turn_error(failure), will_retry=True)
+
+
+async def _skip_flush(view: View) -> Json:
+    return {"skipped": "this sub-agent may not use the tools that a memory flush needs"}

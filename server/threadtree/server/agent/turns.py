@@ -1,6 +1,7 @@
 """Starting, steering and interrupting turns."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from threadtree.protocol.base import WriteResponse
@@ -18,14 +19,11 @@ from threadtree.protocol.calls.turns import (
 )
 from threadtree.protocol.items import CustomItem, Item, UserMessageItem
 from threadtree.protocol.threads import SANDBOX_MODES
-from threadtree.server.agent import lifecycle
+from threadtree.server.agent import equipping, lifecycle, spawning, stopping
 from threadtree.server.agent.commits import TurnCommits
-from threadtree.server.agent.loop import Loop, TurnOptions
-from threadtree.server.agent.workspace import built_in_specs, environment_of
+from threadtree.server.agent.loop import TurnOptions
 from threadtree.server.errors import Refusal, invalid
-from threadtree.server.providers import endpoints
-from threadtree.server.store import marks
-from threadtree.server.threads import compacting, leases, overrides, places, typed_input
+from threadtree.server.threads import compacting, leases, overrides, reporting, typed_input
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.describe import turn_of
@@ -54,14 +52,18 @@ async def start(caller: Caller, params: TurnStartParams) -> TurnStartResponse:
         await run.ended.wait()
 
     async def work(writer: Writer) -> TurnStartResponse:
-        conversation = Conversation(writer)
-        conversation.interrupt()
+        # A sub-agent that holds its task is run in that same turn, since the turn's end is its result.
+        takes_up_task = not message and not writer.step and writer.turn and writer.turn.id == writer.thread.task_turn_id
+        if not takes_up_task:
+            Conversation(writer).interrupt()
         await _configure(caller, writer, params)
         await writer.add(message or CustomItem(custom_type=_OPENER, data="continue"), opens_turn=True)
         options = TurnOptions(params.output_schema, params.summary)
-        lifecycle.launch(caller, writer, lambda *running: Loop(options, *running).run(), steerable=True)
+        lifecycle.launch(caller, writer, partial(spawning.run_loop, options), steerable=True)
         return response(writer)
 
+    if params.expected_revision is None:
+        await reporting.collect(core, row.id)
     return await core.commit(params, TurnStartResponse, work)
 
 
@@ -86,6 +88,12 @@ async def steer(caller: Caller, params: TurnSteerParams) -> TurnSteerResponse:
 
 
 async def interrupt(caller: Caller, params: TurnInterruptParams) -> TurnInterruptResponse:
+    core = caller.core
+    if not core.hub.running(params.thread_id):
+        async with core.reading(params.thread_id) as (_, row):
+            holds_task = params.turn_id == row.task_turn_id == row.open_turn_id
+        if await (stopping.stop if holds_task else stopping.stop_children)(core, row.id):
+            return TurnInterruptResponse()
     run = await _running(caller, params.thread_id, "interrupt")
     if run.turn_id != params.turn_id:
         raise Refusal("conflict", f"expected active turn id {params.turn_id} but found {run.turn_id}")
@@ -160,17 +168,7 @@ class _TurnEnded(Exception):
 
 
 async def _configure(caller: Caller, writer: Writer, params: TurnStartParams) -> None:
-    """What the server adds to a request is stored like any setting, so that the path alone decides the prefix."""
     sandbox = SANDBOX_MODES[params.sandbox_policy.type] if params.sandbox_policy else None
     asked = ThreadOverrides(cwd=params.cwd, model=params.model, approval_policy=params.approval_policy, sandbox=sandbox)
     await overrides.apply(caller.core, writer, asked)
-    await overrides.read_bootstrap(caller.core, writer)
-    await writer.flush()
-    settings = await places.settings_at(writer.tx, writer.thread, *marks.SETTINGS)
-    endpoints.require(caller.core.config, settings.model, settings.model_provider)
-    await Conversation(writer).configure(
-        settings,
-        effort=params.effort,
-        built_in_tools=built_in_specs(settings),
-        environment=environment_of(writer.thread, settings),
-    )
+    await equipping.equip(caller.core, writer, params.effort)

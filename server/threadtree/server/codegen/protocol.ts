@@ -87,6 +87,7 @@ export interface ClientRequestParams {
   "thread/start": ThreadStartParams;
   "thread/resume": ThreadResumeParams;
   "thread/fork": ThreadForkParams;
+  "thread/spawn": ThreadSpawnParams;
   "thread/read": ThreadReadParams;
   "thread/list": ThreadListParams;
   "thread/loaded/list": ThreadLoadedListParams;
@@ -702,6 +703,44 @@ export interface ThreadForkParams {
    * Keep the fork in memory only. A fork of an ephemeral thread always is.
    */
   ephemeral?: boolean | null;
+}
+export interface ThreadSpawnParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * What the sub-agent is to do. It becomes its user message.
+   */
+  task: string;
+  /**
+   * `isolated` starts a new tree, `fork` shares the parent's history, and `process` runs in a process of its own. By default the first of the policy's `spawnModes`, or else `isolated`.
+   */
+  mode?: SpawnMode | null;
+  /**
+   * The only tools that it may call. By default, those that the parent may.
+   */
+  tools?: string[] | null;
+  /**
+   * The parent's by default, and never a wider one.
+   */
+  sandbox?: SandboxMode | null;
+  /**
+   * The parent's by default. Only `on-request` can be changed.
+   */
+  approvalPolicy?: AskForApproval | null;
+  /**
+   * The parent's by default.
+   */
+  model?: string | null;
 }
 export interface ThreadReadParams {
   /**
@@ -1903,6 +1942,7 @@ export interface ClientRequestResults {
   "thread/start": ThreadStartResponse;
   "thread/resume": ThreadResumeResponse;
   "thread/fork": ThreadForkResponse;
+  "thread/spawn": ThreadSpawnResponse;
   "thread/read": ThreadReadResponse;
   "thread/list": ThreadListResponse;
   "thread/loaded/list": ThreadLoadedListResponse;
@@ -2065,6 +2105,10 @@ export interface Thread {
    * The last item that it took from that thread.
    */
   forkedAtItemId: string | null;
+  /**
+   * For a sub-agent, the thread that started it.
+   */
+  parentThreadId: string | null;
   /**
    * Unix seconds.
    */
@@ -3049,6 +3093,43 @@ export interface ThreadForkResponse {
    * The fallbacks that ran, such as going on without a hook that hung.
    */
   warnings?: string[] | null;
+}
+/**
+ * The sub-agent's thread, with the turn that holds its task.
+ */
+export interface ThreadSpawnResponse {
+  /**
+   * The thread. The caller is now subscribed to it.
+   */
+  thread: Thread;
+  /**
+   * The model that it talks to, or `none`.
+   */
+  model: string;
+  /**
+   * Where that model runs, or `none`.
+   */
+  modelProvider: string;
+  /**
+   * How hard the model is asked to reason.
+   */
+  reasoningEffort: string | null;
+  /**
+   * Its working folder.
+   */
+  cwd: string;
+  /**
+   * When tools ask before they act.
+   */
+  approvalPolicy: AskForApproval;
+  /**
+   * Who answers approvals.
+   */
+  approvalsReviewer: "user";
+  /**
+   * What tools may touch without asking.
+   */
+  sandbox: SandboxPolicy;
 }
 export interface ThreadReadResponse {
   /**

@@ -19,6 +19,10 @@ CREATE TABLE threads (
     sandbox TEXT NOT NULL,
     forked_from_id TEXT,
     forked_at_item_id TEXT,
+    parent_thread_id TEXT,  -- set on a sub-agent
+    task_turn_id TEXT,  -- the turn that holds its task
+    owes_result INTEGER NOT NULL,  -- whether that turn's result has yet to be appended to the parent
+    bounds TEXT,  -- the most that it may do, which its forks inherit
     imported_records BIGINT NOT NULL,  -- how many records of its source file have been read
     created_at_us BIGINT NOT NULL,
     updated_at_us BIGINT NOT NULL,
@@ -29,6 +33,7 @@ CREATE TABLE threads (
     effort TEXT
 );
 CREATE INDEX threads_by_tree ON threads (tree_id, leaf_segment);
+CREATE INDEX threads_by_parent ON threads (parent_thread_id) WHERE parent_thread_id IS NOT NULL;
 CREATE INDEX threads_by_creation ON threads (archived, created_at_us, id);
 CREATE INDEX threads_by_update ON threads (archived, updated_at_us, id);
 

@@ -31,6 +31,10 @@ class ThreadRow:
     sandbox: SandboxMode = "workspace-write"
     forked_from_id: str | None = None
     forked_at_item_id: str | None = None
+    parent_thread_id: str | None = None
+    task_turn_id: str | None = None
+    owes_result: bool = False
+    bounds: str | None = None
     imported_records: int = 0
     created_at_us: int
     updated_at_us: int
@@ -74,6 +78,19 @@ async def _select(tx: Tx, condition: str, *args: object) -> list[ThreadRow]:
 
 async def get(tx: Tx, thread_id: str) -> ThreadRow | None:
     return next(iter(await _select(tx, "id = ?", thread_id)), None)
+
+
+async def children_of(tx: Tx, parent_id: str) -> list[ThreadRow]:
+    return await _select(tx, "parent_thread_id = ?", parent_id)
+
+
+async def unfinished_children(tx: Tx, parent_id: str) -> list[ThreadRow]:
+    """The sub-agents that are still at their task, or have yet to report."""
+    return await _select(tx, "parent_thread_id = ? AND (owes_result = 1 OR open_turn_id = task_turn_id)", parent_id)
+
+
+async def mark_reported(tx: Tx, thread_id: str) -> None:
+    await tx.run("UPDATE threads SET owes_result = 0 WHERE id = ?", thread_id)
 
 
 async def progress_of(tx: Tx, thread_ids: Sequence[str]) -> dict[str, tuple[int, bool]]:

@@ -13,6 +13,7 @@ from threadtree.server.context.entry import Arrival, Entry, Outcome
 from threadtree.server.errors import Refusal, invalid
 from threadtree.server.jsontext import Json
 from threadtree.server.store import items
+from threadtree.server.threads import reporting
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import Core
 from threadtree.server.threads.writer import Writer, is_open
@@ -39,8 +40,11 @@ async def append(
     assert isinstance(params, ReplyFacts)
     leading = list(takewhile(_is_instruction, incoming)) if sets_instructions else []
     rest = _with_reply_facts(incoming[len(leading) :], params)
+    owes_result = False
 
     async def work(writer: Writer) -> R:
+        nonlocal owes_result
+        owes_result = writer.thread.owes_result
         conversation = Conversation(writer)
         await conversation.configure(
             instructions=_joined(leading, "system"), developer_instructions=_joined(leading, "developer")
@@ -67,7 +71,10 @@ async def append(
             revision=writer.revision,
         )
 
-    return await core.commit(params, result_type, work)
+    result = await core.commit(params, result_type, work)
+    if owes_result:
+        await reporting.report(core, params.thread_id)
+    return result
 
 
 def _is_instruction(each: Incoming) -> bool:

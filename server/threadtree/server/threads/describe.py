@@ -28,6 +28,7 @@ def thread_of(row: ThreadRow, database: Path | None, status: ThreadStatus, turns
         model_provider=row.model_provider or "none",
         forked_from_id=row.forked_from_id,
         forked_at_item_id=row.forked_at_item_id,
+        parent_thread_id=row.parent_thread_id,
         created_at=row.created_at_us // 1_000_000,
         updated_at=row.updated_at_us // 1_000_000,
         turns=list(turns),

@@ -22,7 +22,7 @@ from threadtree.protocol.threads import ThreadStatus
 from threadtree.server.errors import Refusal, log_fault
 from threadtree.server.threads.events import Notice, notice
 from threadtree.server.threads.peers import Peer
-from threadtree.server.threads.running import RunningTurn
+from threadtree.server.threads.running import ChildProcess, RunningTurn
 from threadtree.server.threads.streams import Stream
 
 Replay = Callable[[str, int], Awaitable[tuple[list[Notice], int]]]
@@ -59,6 +59,9 @@ class Hub:
         self.peers: dict[Peer, None] = {}
         """In the order that they connected."""
         self.loaded: dict[str, LiveThread] = {}
+        self.processes: dict[str, ChildProcess] = {}
+        self.reporting: set[str] = set()
+        """The sub-agents whose results are waiting for their parents to be between replies."""
         self.request_ids = itertools.count()
 
     def status_of(self, thread_id: str) -> ThreadStatus:
@@ -75,13 +78,21 @@ class Hub:
             self._reconsider_expiry(thread_id, live)
             self.announce_status(thread_id)
 
+    def load(self, thread_id: str, revision: int) -> LiveThread:
+        return self.loaded.setdefault(thread_id, LiveThread(revision))
+
+    def forget_process(self, thread_id: str) -> None:
+        del self.processes[thread_id]
+        if live := self.loaded.get(thread_id):
+            self._reconsider_expiry(thread_id, live)
+
     def announce_status(self, thread_id: str) -> None:
         changed = ThreadStatusChangedNotification(thread_id=thread_id, status=self.status_of(thread_id))
         self.broadcast(notice(methods.THREAD_STATUS_CHANGED, changed))
 
     def subscribe(self, peer: Peer, thread_id: str, told: int, revision: int) -> None:
         """The peer knows the thread up to `told`, and the thread has reached at least `revision`."""
-        live = self.loaded.setdefault(thread_id, LiveThread(revision))
+        live = self.load(thread_id, revision)
         live.subscribers[peer] = Subscription(told)
         self._stop_expiry(live)
         live.joined.set()
@@ -186,7 +197,7 @@ class Hub:
 
     def _reconsider_expiry(self, thread_id: str, live: LiveThread) -> None:
         self._stop_expiry(live)
-        if not live.subscribers and not live.running:
+        if not live.subscribers and not live.running and thread_id not in self.processes:
             live.expiry = anyio.CancelScope()
             self._tasks.start_soon(self._expire, thread_id, live.expiry)
 

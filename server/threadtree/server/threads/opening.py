@@ -1,5 +1,6 @@
 """Starting, resuming and forking: the calls that hand a client a thread and subscribe it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,7 +23,7 @@ from threadtree.protocol.notifications import (
     ThreadStartedNotification,
     ThreadTokenUsageUpdatedNotification,
 )
-from threadtree.protocol.threads import SANDBOX_MODES, SandboxMode, SandboxPolicy
+from threadtree.protocol.threads import SANDBOX_MODES, SandboxMode, SandboxPolicy, Turn
 from threadtree.server.errors import Refusal, invalid
 from threadtree.server.ids import new_id, new_tree_id, now_us
 from threadtree.server.store import graft, items, segments, turns
@@ -30,7 +31,7 @@ from threadtree.server.store.database import Database
 from threadtree.server.store.segments import Position
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
-from threadtree.server.threads import history, hooks, leases, overrides, places, replay
+from threadtree.server.threads import history, hooks, leases, overrides, places, replay, reporting
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.core import Core, check_unmoved, check_writable, load
 from threadtree.server.threads.events import Did, notice
@@ -52,8 +53,8 @@ async def start(caller: Caller, params: ThreadStartParams) -> ThreadStartRespons
             )
             writer = Writer(tx, row)
             await overrides.apply(core, writer, params)
-            await _bring_into_being(core, store, writer, "new")
-            result = ThreadStartResponse(**_opened(core, row, store))
+            await bring_into_being(core, store, writer, "new")
+            result = ThreadStartResponse(**opened_fields(core, row, store))
             await receipts.keep(tx, row, result)
     core.hub.subscribe_once(caller.peer, result.thread.id, result.thread.revision)
     return result
@@ -63,7 +64,7 @@ async def resume(caller: Caller, params: ThreadResumeParams) -> ThreadResumeResp
     core = caller.core
 
     def response(row: ThreadRow) -> ThreadResumeResponse:
-        return ThreadResumeResponse(**_opened(core, row, core.store_of(row.id)), **history.cursors_at(row))
+        return ThreadResumeResponse(**opened_fields(core, row, core.store_of(row.id)), **history.cursors_at(row))
 
     async def work(writer: Writer) -> ThreadResumeResponse:
         if writer.thread.lease_owner:
@@ -73,6 +74,7 @@ async def resume(caller: Caller, params: ThreadResumeParams) -> ThreadResumeResp
             await core.finish(writer)
         return response(writer.thread)
 
+    await reporting.collect(core, params.thread_id)
     if changes := overrides.has_any(params):
         await core.commit(params, ThreadResumeResponse, work, while_running=True)
     async with core.reading(params.thread_id) as (tx, row):
@@ -115,12 +117,14 @@ async def fork(caller: Caller, params: ThreadForkParams) -> ThreadForkResponse:
                     source, point = await _fork_point(stored, params)
                     point = await graft.copy_history(stored, tx, source.tree_id, point, fork_id)
             check_unmoved(source, approved or source.leaf_id)
-            writer = Writer(tx, _child_of(source, fork_id))
+            writer = Writer(tx, fork_row(source, fork_id))
             await writer.stand_at(point)
             writer.thread.forked_at_item_id = writer.thread.leaf_id
             await overrides.apply(core, writer, params)
-            await _bring_into_being(core, store, writer, "fork")
-            result = ThreadForkResponse(**_opened(core, writer.thread, store), **history.cursors_at(writer.thread))
+            await bring_into_being(core, store, writer, "fork")
+            result = ThreadForkResponse(
+                **opened_fields(core, writer.thread, store), **history.cursors_at(writer.thread)
+            )
             await receipts.keep(tx, writer.thread, result)
     core.hub.subscribe_once(caller.peer, result.thread.id, result.thread.revision)
     if params.exclude_turns:
@@ -136,7 +140,7 @@ def announce(core: Core, row: ThreadRow, store: Database, reason: StartReason) -
     core.hub.broadcast(notice(methods.THREAD_STARTED, ThreadStartedNotification(thread=thread, reason=reason)))
 
 
-async def _bring_into_being(core: Core, store: Database, writer: Writer, reason: StartReason) -> None:
+async def bring_into_being(core: Core, store: Database, writer: Writer, reason: StartReason) -> None:
     writer.record(Did.CONFIGURE)
     await writer.finish()
     if store is core.memory:
@@ -174,7 +178,7 @@ async def _fork_point(tx: Tx, params: ThreadForkParams) -> tuple[ThreadRow, Posi
     return source, await places.settled_at(tx, source.tree_id, point)
 
 
-def _child_of(source: ThreadRow, child_id: str) -> ThreadRow:
+def fork_row(source: ThreadRow, child_id: str) -> ThreadRow:
     now = now_us()
     return ThreadRow(
         id=child_id,
@@ -183,15 +187,16 @@ def _child_of(source: ThreadRow, child_id: str) -> ThreadRow:
         cwd=source.cwd,
         approval_policy=source.approval_policy,
         sandbox=source.sandbox,
+        bounds=source.bounds,
         forked_from_id=source.id,
         created_at_us=now,
         updated_at_us=now,
     )
 
 
-def _opened(core: Core, row: ThreadRow, store: Database) -> dict[str, Any]:
+def opened_fields(core: Core, row: ThreadRow, store: Database, with_turns: Sequence[Turn] = ()) -> dict[str, Any]:
     """The fields of `OpenedThread`."""
-    thread = core.describe(row, store=store, opened=True)
+    thread = core.describe(row, with_turns, store=store, opened=True)
     return {
         "thread": thread,
         "model": thread.model or "none",

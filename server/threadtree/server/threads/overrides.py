@@ -10,7 +10,7 @@ from threadtree.protocol.policy import Policy, PolicyChoice
 from threadtree.server.context.content import qualified
 from threadtree.server.errors import invalid
 from threadtree.server.providers.endpoints import IMPORTED
-from threadtree.server.threads import places
+from threadtree.server.threads import bounds, places
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import Core
 from threadtree.server.threads.events import Did
@@ -37,6 +37,7 @@ async def apply(core: Core, writer: Writer, overrides: ThreadOverrides) -> None:
         if value and value != getattr(thread, name):
             setattr(thread, name, value)
             writer.record(Did.CONFIGURE)
+    await bounds.check(writer.tx, thread)
     was_imported = (thread.model_provider or "").startswith(IMPORTED)
     choice = overrides.policy if thread.leaf_id or overrides.policy is not None else Policy()
     await Conversation(writer).configure(

@@ -17,6 +17,8 @@ class RunningTurn:
     """Its name on the lease."""
     starter: Peer
     steerable: bool
+    audience: str
+    """The thread whose subscribers get its questions: its own, unless a model started it as a sub-agent."""
     scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
     """Cancel it to interrupt the turn."""
     ended: anyio.Event = field(default_factory=anyio.Event)
@@ -36,6 +38,18 @@ class RunningTurn:
                 yield
         finally:
             self.steers_waiting -= 1
+
+    async def interrupt(self) -> None:
+        self.scope.cancel()
+        await self.ended.wait()
+
+
+@dataclass(slots=True, eq=False)
+class ChildProcess:
+    """The handle on a sub-agent's turn that runs in a process which this one started."""
+
+    scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
+    ended: anyio.Event = field(default_factory=anyio.Event)
 
     async def interrupt(self) -> None:
         self.scope.cancel()

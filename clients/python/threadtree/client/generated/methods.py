@@ -38,7 +38,7 @@ NOTIFICATION_TYPES: dict[str, type[BaseModel]] = {
     "warning": types.WarningNotification,
 }
 
-SUBSCRIBING_METHODS = frozenset(["thread/start", "thread/resume", "thread/fork"])
+SUBSCRIBING_METHODS = frozenset(["thread/start", "thread/resume", "thread/fork", "thread/spawn"])
 
 
 def _given(params: dict[str, Any]) -> dict[str, Any]:
@@ -243,6 +243,49 @@ class Methods(ABC):
             }
         )
         return types.ThreadForkResponse.model_validate(await self.request("thread/fork", params))
+
+    async def thread_spawn(
+        self,
+        *,
+        thread_id: str,
+        task: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        mode: types.SpawnMode | None = None,
+        tools: list[str] | None = None,
+        sandbox: types.SandboxMode | None = None,
+        approval_policy: types.AskForApproval | None = None,
+        model: str | None = None,
+    ) -> types.ThreadSpawnResponse:
+        """Starts a sub-agent. When its first turn ends, its result is appended to this thread as one `custom` item.
+
+        Args:
+            thread_id: The thread to act on.
+            task: What the sub-agent is to do. It becomes its user message.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            mode: `isolated` starts a new tree, `fork` shares the parent's history, and `process` runs in a process of
+                its own. By default the first of the policy's `spawnModes`, or else `isolated`.
+            tools: The only tools that it may call. By default, those that the parent may.
+            sandbox: The parent's by default, and never a wider one.
+            approval_policy: The parent's by default. Only `on-request` can be changed.
+            model: The parent's by default.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "task": task,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "mode": mode,
+                "tools": tools,
+                "sandbox": sandbox,
+                "approvalPolicy": approval_policy,
+                "model": model,
+            }
+        )
+        return types.ThreadSpawnResponse.model_validate(await self.request("thread/spawn", params))
 
     async def thread_read(self, *, thread_id: str, include_turns: bool | None = None) -> types.ThreadReadResponse:
         """Reads a thread without opening it.
@@ -1444,6 +1487,49 @@ class BlockingMethods(ABC):
             }
         )
         return types.ThreadForkResponse.model_validate(self.request("thread/fork", params))
+
+    def thread_spawn(
+        self,
+        *,
+        thread_id: str,
+        task: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        mode: types.SpawnMode | None = None,
+        tools: list[str] | None = None,
+        sandbox: types.SandboxMode | None = None,
+        approval_policy: types.AskForApproval | None = None,
+        model: str | None = None,
+    ) -> types.ThreadSpawnResponse:
+        """Starts a sub-agent. When its first turn ends, its result is appended to this thread as one `custom` item.
+
+        Args:
+            thread_id: The thread to act on.
+            task: What the sub-agent is to do. It becomes its user message.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            mode: `isolated` starts a new tree, `fork` shares the parent's history, and `process` runs in a process of
+                its own. By default the first of the policy's `spawnModes`, or else `isolated`.
+            tools: The only tools that it may call. By default, those that the parent may.
+            sandbox: The parent's by default, and never a wider one.
+            approval_policy: The parent's by default. Only `on-request` can be changed.
+            model: The parent's by default.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "task": task,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "mode": mode,
+                "tools": tools,
+                "sandbox": sandbox,
+                "approvalPolicy": approval_policy,
+                "model": model,
+            }
+        )
+        return types.ThreadSpawnResponse.model_validate(self.request("thread/spawn", params))
 
     def thread_read(self, *, thread_id: str, include_turns: bool | None = None) -> types.ThreadReadResponse:
         """Reads a thread without opening it.

@@ -2155,6 +2155,49 @@ class ThreadSettingsUpdatedNotification(BaseModel):
     """
 
 
+Tool = TypeAliasType("Tool", Annotated[str, Field(max_length=256, min_length=1)])
+
+
+class ThreadSpawnParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    task: str
+    """
+    What the sub-agent is to do. It becomes its user message.
+    """
+    mode: SpawnMode | None = None
+    """
+    `isolated` starts a new tree, `fork` shares the parent's history, and `process` runs in a process of its own. By default the first of the policy's `spawnModes`, or else `isolated`.
+    """
+    tools: list[Tool] | None = None
+    """
+    The only tools that it may call. By default, those that the parent may.
+    """
+    sandbox: SandboxMode | None = None
+    """
+    The parent's by default, and never a wider one.
+    """
+    approval_policy: Annotated[AskForApproval | None, Field(alias="approvalPolicy")] = None
+    """
+    The parent's by default. Only `on-request` can be changed.
+    """
+    model: Annotated[str | None, Field(max_length=1000)] = None
+    """
+    The parent's by default.
+    """
+
+
 class ThreadStateReadParams(BaseModel):
     model_config = ConfigDict(populate_by_name=True)
     thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
@@ -4739,6 +4782,10 @@ class Thread(BaseModel):
     """
     The last item that it took from that thread.
     """
+    parent_thread_id: Annotated[str | None, Field(alias="parentThreadId")]
+    """
+    For a sub-agent, the thread that started it.
+    """
     created_at: Annotated[int, Field(alias="createdAt")]
     """
     Unix seconds.
@@ -4954,6 +5001,46 @@ class ThreadRevertResponse(BaseModel):
     aborted_item_ids: Annotated[list[str], Field(alias="abortedItemIds")]
     """
     The open calls that failed because the thread left them.
+    """
+
+
+class ThreadSpawnResponse(BaseModel):
+    """
+    The sub-agent's thread, with the turn that holds its task.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    thread: Thread
+    """
+    The thread. The caller is now subscribed to it.
+    """
+    model: str
+    """
+    The model that it talks to, or `none`.
+    """
+    model_provider: Annotated[str, Field(alias="modelProvider")]
+    """
+    Where that model runs, or `none`.
+    """
+    reasoning_effort: Annotated[str | None, Field(alias="reasoningEffort")]
+    """
+    How hard the model is asked to reason.
+    """
+    cwd: str
+    """
+    Its working folder.
+    """
+    approval_policy: Annotated[AskForApproval, Field(alias="approvalPolicy")]
+    """
+    When tools ask before they act.
+    """
+    approvals_reviewer: Annotated[Literal["user"] | str, Field(alias="approvalsReviewer")]
+    """
+    Who answers approvals.
+    """
+    sandbox: SandboxPolicy
+    """
+    What tools may touch without asking.
     """
 
 

@@ -1,0 +1,139 @@
+"""Starts sub-agents, for a client or for a model."""
+
+from functools import partial
+
+import anyio
+
+from threadtree.protocol.calls.subagents import ThreadSpawnParams, ThreadSpawnResponse
+from threadtree.protocol.calls.threads import ThreadOverrides
+from threadtree.protocol.content import TextInput, TextOutput
+from threadtree.protocol.items import SettingsItem, UserMessageItem
+from threadtree.protocol.policy import SpawnMode
+from threadtree.server.agent import child_process, equipping, lifecycle, spawn_tool, stopping
+from threadtree.server.agent.commits import TurnCommits
+from threadtree.server.agent.loop import Loop, TurnOptions
+from threadtree.server.context.content import qualified
+from threadtree.server.context.entry import Outcome
+from threadtree.server.errors import Refusal, invalid
+from threadtree.server.ids import new_id, new_tree_id
+from threadtree.server.providers import endpoints
+from threadtree.server.store import marks, threads
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.store.transaction import Tx
+from threadtree.server.threads import bounds, opening, overrides, places, reporting
+from threadtree.server.threads.caller import Caller
+from threadtree.server.threads.conversation import Conversation
+from threadtree.server.threads.core import Core, check_writable, load
+from threadtree.server.threads.describe import turn_of
+from threadtree.server.threads.receipts import Receipts
+from threadtree.server.threads.running import RunningTurn
+from threadtree.server.threads.writer import Writer
+from threadtree.server.tools.action import ToolFault
+
+
+async def spawn(caller: Caller, params: ThreadSpawnParams) -> ThreadSpawnResponse:
+    if not params.task.strip():
+        raise invalid("task must not be empty")
+    result = await _start(caller, params, None)
+    caller.core.hub.subscribe_once(caller.peer, result.thread.id, result.thread.revision)
+    return result
+
+
+async def run_loop(options: TurnOptions, caller: Caller, run: RunningTurn, commits: TurnCommits) -> None:
+    """The work of a turn whose model may start sub-agents."""
+    await Loop(options, caller, run, commits, partial(_delegate, caller, run)).run()
+
+
+async def _delegate(caller: Caller, run: RunningTurn, asked: spawn_tool.Delegation) -> Outcome:
+    core = caller.core
+    params = ThreadSpawnParams(thread_id=run.thread_id, task=asked.task, mode=asked.mode, tools=asked.tools)
+    try:
+        with anyio.CancelScope(shield=True):  # A child that exists is always waited for, or stopped.
+            child_id = (await _start(caller, params, run.audience)).thread.id
+        try:
+            if running := core.hub.running(child_id) or core.hub.processes.get(child_id):
+                await running.ended.wait()
+        except BaseException:
+            with anyio.CancelScope(shield=True):
+                await stopping.stop(core, child_id)
+            raise
+        result = await reporting.result_of(core, child_id)
+    except Refusal as refusal:
+        raise ToolFault(f"The sub-agent could not be run: {refusal.message}.") from None
+    return Outcome("", [TextOutput(text=result.text)], result.status == "completed")
+
+
+async def _start(caller: Caller, params: ThreadSpawnParams, audience: str | None) -> ThreadSpawnResponse:
+    """`audience` is set for a model's call, whose own item takes the result: the thread whose clients are asked."""
+    core, receipts = caller.core, Receipts(params, ThreadSpawnResponse)
+    await reporting.collect(core, params.thread_id)
+    async with core.transaction(params.thread_id, write=True) as tx:
+        if first_result := await receipts.recall(tx):
+            return first_result
+        store, parent = core.store_of(params.thread_id), await load(tx, params.thread_id)
+        check_writable(parent, params.expected_revision, while_running=True)
+        writer, mode = await _new_child(core, tx, parent, params)
+        child = writer.thread
+        await writer.flush()
+        settings = await places.settings_at(tx, child, *marks.SETTINGS)
+        has_model = endpoints.find(core.config, settings.model, settings.model_provider) is not None
+        # A fork keeps what its parent last sent, even if a bootstrap file has changed since.
+        if has_model and settings.environment is None:
+            await equipping.equip(core, writer)
+        task = await writer.add(UserMessageItem(content=[TextInput(text=params.task)]), opens_turn=True)
+        child.task_turn_id, child.owes_result = task.turn_id, audience is None
+        await opening.bring_into_being(core, store, writer, "spawn")
+        if has_model and mode == "process":
+            tx.after_commit.append(partial(child_process.launch, core, child, caller.peer, audience or child.id))
+        elif has_model:
+            lifecycle.launch(caller, writer, partial(run_loop, TurnOptions()), steerable=True, audience=audience)
+            await threads.save(tx, child)  # With its lease.
+        assert writer.turn
+        turn = turn_of(writer.turn, "inProgress", [task], "summary")
+        result = ThreadSpawnResponse(**opening.opened_fields(core, child, store, [turn]))
+        await receipts.keep(tx, child, result)
+    return result
+
+
+async def _new_child(core: Core, tx: Tx, parent: ThreadRow, params: ThreadSpawnParams) -> tuple[Writer, SpawnMode]:
+    settings = await places.settings_at(tx, parent, *marks.SETTINGS)
+    policy = core.limits_of(settings)[0]
+    mode: SpawnMode = params.mode or (policy.spawn_modes[0] if policy.spawn_modes else "isolated")
+    if mode == "process" and parent.id in core.ephemeral_ids:
+        raise invalid("an ephemeral thread lives in this process's memory, so its sub-agent cannot have mode `process`")
+    child = opening.fork_row(parent, new_id())
+    child.name, child.parent_thread_id = None, parent.id
+    child.bounds = bounds.under(parent, policy, mode, params.tools).model_dump_json()
+    _check_tools_exist(core, parent, settings, params.tools or [])
+    others = await threads.unfinished_children(tx, parent.id)
+    if sum(each.open_turn_id == each.task_turn_id for each in others) >= policy.spawn_max_running:
+        message = f"spawnMaxRunning is {policy.spawn_max_running}, and that many sub-agents are at work; wait for one"
+        raise Refusal("busy", message, thread_id=parent.id, limit=policy.spawn_max_running)
+
+    writer = Writer(tx, child)
+    if mode == "fork":
+        await writer.stand_at(await places.settled_at(tx, parent.tree_id, parent.leaf))
+        child.forked_at_item_id = child.leaf_id
+    else:
+        child.tree_id, child.forked_from_id = new_tree_id(), None
+        files = policy.spawn_bootstrap_files if mode == "isolated" else []
+        named = [tool for tool in settings.tools or () if qualified(tool.namespace, tool.name) in (params.tools or ())]
+        await Conversation(writer).configure(
+            model=settings.model,
+            model_provider=settings.model_provider,
+            effort=settings.effort,
+            policy=policy.model_copy(update={"bootstrap_files": files}),
+            context_window=settings.context_window,
+            tools=named or None,
+        )
+        await overrides.read_bootstrap(core, writer)
+    asked = ThreadOverrides(model=params.model, sandbox=params.sandbox, approval_policy=params.approval_policy)
+    await overrides.apply(core, writer, asked)
+    return writer, mode
+
+
+def _check_tools_exist(core: Core, parent: ThreadRow, settings: SettingsItem, names: list[str]) -> None:
+    specs = (*(settings.tools or ()), *equipping.offered(core, parent, settings))
+    known = [qualified(tool.namespace, tool.name) for tool in specs]
+    if unknown := [name for name in names if name not in known]:
+        raise invalid(f"the parent has no tool named {unknown[0]}; its tools are {', '.join(known)}")
