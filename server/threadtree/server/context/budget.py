@@ -59,7 +59,7 @@ def budget_for(policy: Policy, window: int, max_output: int, head: int, pinned: 
 
 
 def summary_cap(policy: Policy, window: int) -> int:
-    return min(policy.summary_max_tokens, int(window * policy.summary_max_share))
+    return min(policy.summary_max_tokens or window, int(window * (policy.summary_max_share or 1)))
 
 
 def branch_summary_tokens(policy: Policy, window: int) -> int:

@@ -8,6 +8,7 @@ from threadtree.server.context import clipping, costs, cuts, facts
 from threadtree.server.context.content import call_of, text_of
 from threadtree.server.context.planning import Cut
 from threadtree.server.context.prompt import Shown, Step
+from threadtree.server.context.trims import images_note
 from threadtree.server.context.view import USER_MESSAGES
 from threadtree.server.tokens import Counter
 
@@ -19,14 +20,15 @@ def user_messages(earlier: list[Shown], cut: Cut, tokens: int, counter: Counter)
     requests = [*earlier, *(step[0] for step in cut.steps if cuts.is_request(step) and not step[0].omitted)]
     carried = []
     for shown in reversed(requests):
-        item_id, text = shown.entry.item.id, text_of(shown.parts)
+        item_id, note = shown.entry.item.id, images_note(shown) if shown.replacement is None else ""
+        text = text_of(shown.parts) + note if text_of(shown.parts) else note.lstrip()
         tokens -= costs.MESSAGE_TOKENS
         if (cost := counter.count(text)) > tokens:
             if tokens >= _LEAST_USEFUL_TOKENS:
                 short = clipping.fit(partial(_ends, text, item_id), len(text), tokens, counter)
                 carried.append({"itemId": item_id, "text": short, "trimmed": True})
             break
-        carried.append({"itemId": item_id, "text": text, "trimmed": shown.replacement is not None})
+        carried.append({"itemId": item_id, "text": text, "trimmed": shown.replacement is not None or bool(note)})
         tokens -= cost
     return [Attachment(kind=USER_MESSAGES, text="", data=carried[::-1])] if carried else []
 

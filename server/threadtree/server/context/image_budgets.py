@@ -9,7 +9,7 @@ import imagesize  # type: ignore[import-untyped]
 from threadtree.protocol.policy import Policy
 from threadtree.server.context.content import Image, text_of
 from threadtree.server.context.prompt import Shown
-from threadtree.server.context.trims import Trim, trim_of
+from threadtree.server.context.trims import Trim, images_note, trim_of
 from threadtree.server.context.view import View
 from threadtree.server.tokens import Counter
 
@@ -58,9 +58,7 @@ def _with_images(view: View) -> list[tuple[Shown, list[Image]]]:
 
 
 def _without_images(shown: Shown) -> str:
-    count = sum(isinstance(part, Image) for part in shown.parts)
-    note = f"[{count} image{'s' if count > 1 else ''} left out; see item {shown.entry.item.id}]"
-    return "\n".join(filter(None, [text_of(shown.parts), note]))
+    return (text_of(shown.parts) + images_note(shown)).removeprefix("\n")
 
 
 def _longest_side(image: Image) -> int:

@@ -107,7 +107,9 @@ class Planner:
 
     def _cut_index(self) -> int:
         live = self._view.live
-        return cuts.policy_cut(live, self._costs, self.budget) or cuts.least_cut(live, self._costs)
+        index = cuts.policy_cut(live, self._costs, self.budget)
+        # A cut with only pins before it would free nothing.
+        return index if any(self._costs[:index]) else cuts.least_cut(live, self._costs)
 
     def _first_id(self, step: Step) -> str:
         entries = self._view.window.entries

@@ -5,7 +5,7 @@ from threadtree.protocol.policy import Policy
 from threadtree.server.context import clipping, costs, facts, shapes
 from threadtree.server.context.content import text_of
 from threadtree.server.context.prompt import Shown
-from threadtree.server.context.trims import Trim, chars_shown, results_in, stored_texts, trim_of
+from threadtree.server.context.trims import Trim, chars_shown, images_note, results_in, stored_texts, trim_of
 from threadtree.server.context.view import View
 from threadtree.server.tokens import Counter
 
@@ -23,7 +23,7 @@ def over_command_limits(view: View, policy: Policy, window: int, counter: Counte
         if shown.replacement is None and chars_shown(shown) > min(lines, size // 4) and isinstance(item, CallItem):
             text = text_of(shown.parts)
             if facts.command_of(item) and (text.count("\n", 0, -1) >= lines or len(text.encode()) > size):
-                replacements[item.id] = shapes.tail_of(stored_texts(shown), item.id, lines, size)
+                replacements[item.id] = shapes.tail_of(stored_texts(shown), item.id, lines, size) + images_note(shown)
     return trim_of(
         replacements,
         f"a command's output keeps its last {policy.read_max_lines} lines or {policy.read_max_bytes} bytes",
@@ -46,7 +46,7 @@ def over_own_budget(view: View, policy: Policy, window: int, counter: Counter) -
 
     most = min(filter(None, [chars, tokens * _MOST_CHARS_PER_TOKEN]), default=0)
     over = filter(is_over, results_in(view.live)) if most else ()
-    replacements = {s.entry.item.id: shapes.shaped(stored_texts(s), s.entry.item.id, policy, most, fits) for s in over}
+    replacements = {s.entry.item.id: _shaped(s, policy, most, fits) for s in over}
     named = " and ".join(f"{size} {unit}" for size, unit in ((chars, "characters"), (tokens, "tokens")) if size)
     return trim_of(replacements, f"over the budget of {named} for one result")
 
@@ -64,6 +64,11 @@ def over_step_budget(view: View, policy: Policy, window: int, counter: Counter) 
         for shown, size in zip(results, sizes, strict=True):
             if excess > 0 and size > share:
                 item_id = shown.entry.item.id
-                replacements[item_id] = shapes.shaped(stored_texts(shown), item_id, policy, share, fits)
+                replacements[item_id] = _shaped(shown, policy, share, fits)
                 excess -= size - len(replacements[item_id])
     return trim_of(replacements, f"over the budget of {total} characters for the results of one reply")
+
+
+def _shaped(shown: Shown, policy: Policy, most_chars: int, fits: shapes.Fits) -> str:
+    item_id, note = shown.entry.item.id, images_note(shown)
+    return shapes.shaped(stored_texts(shown), item_id, policy, most_chars, lambda text: fits(text + note)) + note

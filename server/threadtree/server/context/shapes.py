@@ -60,7 +60,7 @@ def tail_of(texts: list[str], item_id: str, lines: int, size: int) -> str:
 
 
 def _slice(text: str, item_id: str, value_chars: int, most_chars: int, fits: Fits) -> str | None:
-    """None unless the text is JSON or a table."""
+    """None unless the text is JSON or a table, of which at least one row fits."""
     with suppress(ValueError):
         if isinstance(value := jsontext.parse(text), (list, dict)):
             return _json_slice(_cut_values(value, value_chars, item_id), item_id, most_chars, fits)
@@ -77,7 +77,7 @@ def _slice(text: str, item_id: str, value_chars: int, most_chars: int, fits: Fit
     def table(count: int) -> str:
         return "\n".join([header, *rows[:count], _rows_note(count, len(lines) - 1, item_id)])
 
-    return best if fits(best := largest(table, len(rows), fits)) else None
+    return largest(table, len(rows), fits) if fits(table(1)) else None
 
 
 def _json_slice(value: Any, item_id: str, most_chars: int, fits: Fits) -> str | None:
@@ -90,7 +90,7 @@ def _json_slice(value: Any, item_id: str, most_chars: int, fits: Fits) -> str | 
         shown = rows[:count] if isinstance(value, list) else value if key is None else {**value, key: rows[:count]}
         return f"{jsontext.dump(shown)}\n{_rows_note(count, len(rows), item_id)}"
 
-    return best if fits(best := largest(part, min(len(rows), most_chars), fits)) else None
+    return largest(part, min(len(rows), most_chars), fits) if fits(part(min(len(rows), 1))) else None
 
 
 def _rows_note(shown: int, total: int, item_id: str) -> str:

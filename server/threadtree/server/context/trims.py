@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from threadtree.protocol.items import CallItem, CustomItem, ReasoningItem
-from threadtree.server.context.content import parts_of
+from threadtree.server.context.content import Image, parts_of
 from threadtree.server.context.prompt import Shown, Step
 
 
@@ -35,6 +35,12 @@ def results_in(steps: Iterable[Step]) -> Iterator[Shown]:
 def stored_texts(shown: Shown) -> list[str]:
     """A trim always starts from these, so that its marker is true of the stored item."""
     return [part for part in parts_of(shown.entry.item) if isinstance(part, str)]
+
+
+def images_note(shown: Shown) -> str:
+    """A line to end a replacement with, since one is only text. Empty if the item has no image."""
+    count = sum(isinstance(part, Image) for part in parts_of(shown.entry.item))
+    return f"\n[{count} image{'s' if count > 1 else ''} left out; see item {shown.entry.item.id}]" if count else ""
 
 
 def chars_shown(shown: Shown) -> int:

@@ -19,6 +19,7 @@ _MOST_SETBACKS = 3
 _PROMPT_TOKENS = 500
 _LEAST_PIECE_TOKENS = 256
 _DROPPED_SHARE = 0.25
+_DROPPED_NOTE = "[earlier rounds are missing here]"
 _STUB = re.compile(r"\W*(?:(?:no summary(?: available)?|n/?a|none|null|todo|tbd|stub|placeholder)\W*)?", re.IGNORECASE)
 
 
@@ -80,10 +81,13 @@ class ModelSummariser:
     def _lighter(self, material: Material, piece: list[str], overflows: int) -> list[str] | None:
         """The piece with less in it, as the policy says. None to send all of it, in smaller pieces."""
         policy = material.policy
-        if policy.summary_overflow == "dropOldest" and len(piece) > 1:
-            dropped = min(max(round(len(piece) * _DROPPED_SHARE * overflows), 1), len(piece) - 1)
+        if (
+            policy.summary_overflow == "dropOldest"
+            and len(rounds := [each for each in piece if each != _DROPPED_NOTE]) > 1
+        ):
+            dropped = min(max(round(len(rounds) * _DROPPED_SHARE * overflows), 1), len(rounds) - 1)
             self.losses.append(f"its {dropped} oldest rounds were dropped")
-            return [f"[{dropped} earlier rounds are missing here]", *piece[dropped:]]
+            return [_DROPPED_NOTE, *rounds[dropped:]]
         if policy.summary_overflow == "clamp":
             clamped = dict(zip(material.transcript(), material.transcript(policy.summary_clamp_chars), strict=True))
             if (lighter := [clamped.get(passage, passage) for passage in piece]) != piece:
