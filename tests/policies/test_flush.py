@@ -27,6 +27,15 @@ def test_a_client_is_told_once_a_cycle_4000_tokens_before_the_trigger(server, pr
         chat.compact()
 
 
+def test_a_step_that_jumps_past_the_trigger_is_still_flushed_from_before_the_compaction(server):
+    chat = Chat(server, policy="alyx", contextWindow=200_000)
+    chat.add(*turns(2), user("go"))
+    stand_at(chat, 60_000)
+    before, context = chat.read(), chat.prepare()
+    assert context["flushDue"]
+    assert sent(chat.read(itemId=context["flushItemId"])) == sent(before) != sent(context)
+
+
 def past_the_trigger(server, model, preset, folder, tokens, **settings):
     session = Session(server, policy=preset, contextWindow=200_000, cwd=str(folder), **settings)
     model.script(Reply("ok", usage=(tokens, 1)))

@@ -64,7 +64,10 @@ class ThreadContextPrepareParams(ContextParams, WriteParams):
 
 class ThreadContextPrepareResponse(FallibleResponse, ContextResponse):
     item_ids: list[str] = Field(description="The trims and compactions that this call stored.")
-    flush_due: bool = Field(description="True once, as a compaction comes near: run a turn with `flushPrompt` next.")
+    flush_due: bool = Field(description="True once for each compaction: run a memory flush next.")
+    flush_item_id: str | None = optional(
+        "Send `flushPrompt` after the context at this item, which precedes the compaction."
+    )
     flush_prompt: str | None = optional("What to ask the model, so that it saves what it needs.")
 
 

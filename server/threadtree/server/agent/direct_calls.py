@@ -18,7 +18,7 @@ from threadtree.server.context.prompt import Prompt
 from threadtree.server.errors import invalid
 from threadtree.server.ids import new_id
 from threadtree.server.store import marks
-from threadtree.server.threads import places
+from threadtree.server.threads import bounds, places
 from threadtree.server.threads.caller import Caller
 from threadtree.server.tools.action import ToolFault
 
@@ -26,6 +26,7 @@ from threadtree.server.tools.action import ToolFault
 async def list_tools(caller: Caller, params: ThreadToolsListParams) -> ThreadToolsListResponse:
     async with caller.core.reading(params.thread_id) as (tx, row):
         specs = built_in_specs(await places.settings_at(tx, row, *marks.SETTINGS))
+    specs = [spec for spec in specs if bounds.allows(row, spec.name)]
     request = providers.render(params.format, Prompt(tools=specs), for_sending=False).request
     return ThreadToolsListResponse(tools=request.get("tools", []))
 
@@ -44,6 +45,8 @@ async def call_tool(caller: Caller, params: ThreadToolsCallParams) -> ThreadTool
         return answer
 
     try:
+        if forbidden := bounds.forbidden(row, params.tool):
+            raise ToolFault(forbidden)
         action = await offered[params.tool].plan(tools.as_arguments(params.arguments), workspace)
         await approvals.authorise(core.hub, row, "", new_id(), action, ask)
         item = await action.run(lambda _: None)

@@ -3614,9 +3614,13 @@ export interface ThreadContextPrepareResponse {
    */
   itemIds: string[];
   /**
-   * True once, as a compaction comes near: run a turn with `flushPrompt` next.
+   * True once for each compaction: run a memory flush next.
    */
   flushDue: boolean;
+  /**
+   * Send `flushPrompt` after the context at this item, which precedes the compaction.
+   */
+  flushItemId?: string | null;
   /**
    * What to ask the model, so that it saves what it needs.
    */

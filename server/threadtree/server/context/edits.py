@@ -32,7 +32,15 @@ class _Change:
 
 
 class Edits:
-    def __init__(self, entries: Sequence[Entry], cut_depth: int, carried_ids: Container[str] = ()) -> None:
+    def __init__(
+        self,
+        entries: Sequence[Entry],
+        cut_depth: int,
+        carried_ids: Container[str] = (),
+        *,
+        has_open_files: bool = False,
+    ) -> None:
+        """Open files are sent only under some policies, so with any, a change of policy may change the prefix."""
         self._carried_ids = carried_ids
         self.looks: dict[str, Look] = {}
         self.reasons: dict[str, str | None] = {}
@@ -51,7 +59,7 @@ class Edits:
                     self._apply(entry.depth, item, target_id)
             elif isinstance(item, ContextCompactionItem):
                 self._changes.append(_Change(entry.depth, item.id, _WHOLE_PROMPT, Look(excluded=True), _AS_STORED))
-            elif _changes_prefix(item):
+            elif _changes_prefix(item) or (has_open_files and isinstance(item, SettingsItem) and item.policy):
                 self._changes.append(_Change(entry.depth, item.id, _WHOLE_PROMPT, False, True))
 
     def overrides(self, item_id: str) -> bool:

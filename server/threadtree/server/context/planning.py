@@ -8,6 +8,7 @@ from threadtree.protocol.items import CustomItem
 from threadtree.protocol.policy import Policy
 from threadtree.server.context import clipping, costs, cuts, pruning
 from threadtree.server.context.budget import LEAST_ROOM, budget_for
+from threadtree.server.context.content import parts_of
 from threadtree.server.context.entry import FLUSHED
 from threadtree.server.context.prompt import Step
 from threadtree.server.context.trims import Trim, is_trimmable, stored_texts
@@ -125,9 +126,9 @@ class Planner:
         for shown, need in zip(texts, needs, strict=True):
             if need > share:
                 item, parts = shown.entry.item, stored_texts(shown)
-                text = "\n".join(parts)
-                short = clipping.fit(partial(_both_ends, parts, item.id), len(text), share, counter)
-                replacements[item.id] = short if short != text else f"{text}\n[images left out; see item {item.id}]"
+                short = clipping.fit(partial(_both_ends, parts, item.id), sum(map(len, parts)), share, counter)
+                has_images = len(parts) < len(parts_of(item))
+                replacements[item.id] = f"{short}\n[images left out; see item {item.id}]" if has_images else short
         saved = sum(need for need in needs if need > share) - sum(map(counter.count, replacements.values()))
         if costs.step_cost(step, counter) - saved > self.budget.beside_summary or not replacements:
             return None

@@ -38,7 +38,12 @@ class View:
 
 def view_of(window: Window, model: str | None = None) -> View:
     carried = _carried(window.compaction) if window.compaction else []
-    edits = Edits([*window.behind, *window.entries], window.entries[0].depth, {each.entry.item.id for each in carried})
+    edits = Edits(
+        [*window.behind, *window.entries],
+        window.entries[0].depth,
+        {each.entry.item.id for each in carried},
+        has_open_files=OPEN_FILES in window.setting_entries,
+    )
     pinned = _steps((entry for entry in window.behind if entry.step_depth in edits.pinned_steps), edits)
     live = _steps(window.entries, edits)
     summary = Shown(window.compaction) if window.compaction else None
@@ -91,7 +96,9 @@ def _carried(compaction: Entry) -> list[Shown]:
 
 
 def _open_files(window: Window) -> str | None:
-    match window.setting_entries.get(OPEN_FILES):
+    """Under a policy without the tools to close them, they are not sent."""
+    policy = window.settings.policy
+    match window.setting_entries.get(OPEN_FILES) if policy and policy.file_tiers else None:
         case Entry(item=CustomItem(data={"shown": str(text)})):
             return text
     return None

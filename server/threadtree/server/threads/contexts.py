@@ -34,7 +34,7 @@ class _Prepared(Sent):
     leaf_id: str
     item_ids: list[str]
     revision: int
-    flush_due: bool = False
+    flush_item_id: str | None = None
 
 
 async def read(caller: Caller, params: ThreadContextReadParams) -> ThreadContextReadResponse:
@@ -65,8 +65,9 @@ async def prepare(caller: Caller, params: ThreadContextPrepareParams) -> ThreadC
         **await anyio.to_thread.run_sync(_rendered, fitter, view, params.format, True),
         item_ids=prepared.item_ids,
         revision=prepared.revision,
-        flush_due=prepared.flush_due,
-        flush_prompt=flush_request(policy, date.today()) if prepared.flush_due else None,
+        flush_due=prepared.flush_item_id is not None,
+        flush_item_id=prepared.flush_item_id,
+        flush_prompt=flush_request(policy, date.today()) if prepared.flush_item_id else None,
     )
 
 
@@ -85,7 +86,10 @@ async def _store(writer: Writer, leaf_id: str, fitted: Fitted) -> _Prepared:
     for item in fitted.decisions:
         await conversation.add(item)
     return _Prepared(
-        leaf_id=writer.thread.leaf_id, item_ids=conversation.made, revision=writer.revision, flush_due=fitted.flush_due
+        leaf_id=writer.thread.leaf_id,
+        item_ids=conversation.made,
+        revision=writer.revision,
+        flush_item_id=fitted.flush_item_id,
     )
 
 

@@ -35,7 +35,8 @@ class Fitted:
     view: View
     decisions: list[Item] = field(default_factory=list)
     """The items to append for the thread's window to be this view's."""
-    flush_due: bool = False
+    flush_item_id: str | None = None
+    """Set if the caller is to run a memory flush, on the context at this item."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,14 +68,18 @@ class Fitter:
         return await anyio.to_thread.run_sync(Planner, view, policy, size, self.counter, self.max_output)
 
     async def fit(self, window: Window, *, overflowed: bool, flush: Flush | None = None) -> Fitted:
-        """Without `flush`, a memory flush that is due is left to the caller, and never holds up a compaction."""
+        """Without `flush`, a memory flush that is due is left to the caller. It holds up no compaction, since the
+        context before one stays readable.
+        """
         fitted = await anyio.to_thread.run_sync(self._trimmed, window)
         if not self.core.limits_of(window.settings)[0].auto_compact:
             return fitted
         planner = await self.planner(fitted.view)
         self._tell_pressure(planner)
-        if flush and planner.flush_is_due and not overflowed and planner.size.tokens <= planner.budget.ceiling:
-            self._decide(fitted, CustomItem(id=new_id(), custom_type=FLUSHED, data=await flush(fitted.view)))
+        if planner.flush_is_due and not overflowed and planner.size.tokens <= planner.budget.ceiling:
+            flushed = CustomItem(id=new_id(), custom_type=FLUSHED, data=await flush(fitted.view) if flush else None)
+            self._decide(fitted, flushed)
+            fitted.flush_item_id = None if flush else flushed.id
             planner = await self.planner(fitted.view)
         cause = Cause("overflow" if overflowed else "threshold", window.leaf.item.id)
         for moves in range(_MOST_MOVES):
@@ -97,9 +102,6 @@ class Fitter:
             planner = await self.planner(fitted.view)
         else:
             raise planner.too_large()
-        if not flush and planner.flush_is_due:
-            self._decide(fitted, CustomItem(id=new_id(), custom_type=FLUSHED, data={"leftToClient": True}))
-            fitted.flush_due = True
         return fitted
 
     def _trimmed(self, window: Window) -> Fitted:

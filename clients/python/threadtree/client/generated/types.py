@@ -1525,7 +1525,11 @@ class ThreadContextPrepareResponse(BaseModel):
     """
     flush_due: Annotated[bool, Field(alias="flushDue")]
     """
-    True once, as a compaction comes near: run a turn with `flushPrompt` next.
+    True once for each compaction: run a memory flush next.
+    """
+    flush_item_id: Annotated[str | None, Field(alias="flushItemId")] = None
+    """
+    Send `flushPrompt` after the context at this item, which precedes the compaction.
     """
     flush_prompt: Annotated[str | None, Field(alias="flushPrompt")] = None
     """
