@@ -83,7 +83,7 @@ class Attachment(Sent):
     """Something that a compaction carries beside its summary."""
 
     kind: str = Field(
-        description="`files` for the lists of files read and changed, `file` for one file, or `userMessages`."
+        description="`files` for the lists of files read and changed, `file` for one file, `userMessages` or `ledger`."
     )
     text: str = Field(description="What the model sees of it, after the summary. May be empty.")
     data: Any = optional("The same in a form that the next compaction builds on.")

@@ -10,6 +10,7 @@ from threadtree.protocol.calls import (
     handshake,
     hooks,
     items,
+    search,
     settings,
     startup,
     subagents,
@@ -230,6 +231,18 @@ THREAD_POLICY_SET = _request(
     context.ThreadPolicySetParams,
     context.ThreadPolicySetResponse,
     "Changes a thread's context policy or window, from the next request on.",
+)
+ITEM_SEARCH = _request(
+    "item/search",
+    search.ItemSearchParams,
+    search.ItemSearchResponse,
+    "Searches messages, reasoning, summaries, tool arguments and whole tool output.",
+)
+THREAD_SEARCH = _request(
+    "thread/search",
+    search.ThreadSearchParams,
+    search.ThreadSearchResponse,
+    "Finds stored threads by what was said or done in them.",
 )
 TURN_START = _request(
     "turn/start",

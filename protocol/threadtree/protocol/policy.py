@@ -34,6 +34,7 @@ class _Reads(Model):
     read_refuse_bytes: Count = _setting(0, "`read` refuses a larger file, unless it is given `offset` or `limit`.")
     read_refuse_tokens: Count = _setting(0, "`read` refuses to return more tokens than this.")
     read_deduplicate: bool = _setting(False, "Whether a read that the model can still see is answered with a stub.")
+    history_tools: bool = _setting(False, "Whether the model gets `history_search` and `history_read`.")
     file_tiers: list[FileTier] = _setting([], "If any, the model gets tools to keep files open in its context.")
     open_files_max_share: Share = _setting(0.7, "Caps the open files together at this share of the window.")
 
@@ -71,6 +72,9 @@ class _Results(Model):
     soft_trim_keep_chars: Count = _setting(1_500, "It keeps this much at each end.")
     hard_clear_share: Share = _setting(0.5, "If this share is still taken, it clears results, oldest first.")
     hard_clear_min_chars: Count = _setting(50_000, "But only if this much is there to clear.")
+    trim_names_share: Share = _setting(
+        0, "A trimmed result lists the names that it loses, in up to this share of its size."
+    )
     clear_to_share: Share = _setting(
         0, "At the trigger, clear old results instead of summarising, if that gets down to this share of the trigger."
     )
@@ -101,6 +105,11 @@ class _Compaction(Model):
     sliding_target_share: Share = _setting(0.7, "It stops once the rest takes less than this share of the window.")
 
     list_files: bool = _setting(False, "Whether a summary comes with the files read and changed.")
+    carry_task: bool = _setting(
+        False, "Whether the opening task, the live request and instructions stay word for word."
+    )
+    ledger_tokens: Count = _setting(0, "The size of the ledger of files, names, commands and errors beside a summary.")
+    ledger_max_share: Share = _setting(0.25, "Caps that at this share of the window.")
     carry_user_tokens: Count = _setting(0, "The newest user messages, up to this size, are sent before the summary.")
     reattach_files: Count = _setting(0, "How many of the files last used are attached to the summary.")
     reattach_file_tokens: Positive = _setting(5_000, "Of a larger file, only the path is.")

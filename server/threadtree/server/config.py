@@ -54,7 +54,7 @@ class Config(ModelSettings):
     """Each field `x` is also the environment variable `THREADTREE_X`."""
 
     db: Path = Field(default_factory=lambda: data_folder() / "threadtree.db")
-    policy: str = "pi"
+    policy: str = "default"
     listen: str = "stdio://"
     token_file: Path | None = None
     token: str | None = Field(default=None, repr=False)

@@ -116,6 +116,8 @@ export interface ClientRequestParams {
   "thread/compact": ThreadCompactParams;
   "thread/compact/undo": ThreadCompactUndoParams;
   "thread/policy/set": ThreadPolicySetParams;
+  "item/search": ItemSearchParams;
+  "thread/search": ThreadSearchParams;
   "turn/start": TurnStartParams;
   "turn/steer": TurnSteerParams;
   "turn/interrupt": TurnInterruptParams;
@@ -299,6 +301,10 @@ export interface Policy {
    */
   readDeduplicate?: boolean;
   /**
+   * Whether the model gets `history_search` and `history_read`.
+   */
+  historyTools?: boolean;
+  /**
    * If any, the model gets tools to keep files open in its context.
    */
   fileTiers?: FileTier[];
@@ -407,6 +413,10 @@ export interface Policy {
    */
   hardClearMinChars?: number;
   /**
+   * A trimmed result lists the names that it loses, in up to this share of its size.
+   */
+  trimNamesShare?: number;
+  /**
    * At the trigger, clear old results instead of summarising, if that gets down to this share of the trigger.
    */
   clearToShare?: number;
@@ -482,6 +492,18 @@ export interface Policy {
    * Whether a summary comes with the files read and changed.
    */
   listFiles?: boolean;
+  /**
+   * Whether the opening task, the live request and instructions stay word for word.
+   */
+  carryTask?: boolean;
+  /**
+   * The size of the ledger of files, names, commands and errors beside a summary.
+   */
+  ledgerTokens?: number;
+  /**
+   * Caps that at this share of the window.
+   */
+  ledgerMaxShare?: number;
   /**
    * The newest user messages, up to this size, are sent before the summary.
    */
@@ -1741,6 +1763,42 @@ export interface ThreadPolicySetParams {
    */
   contextWindow?: number | null;
 }
+export interface ItemSearchParams {
+  /**
+   * Plain text. Any of its words may match; a phrase in double quotes must.
+   */
+  query: string;
+  /**
+   * The thread whose path or tree to search.
+   */
+  threadId?: string | null;
+  /**
+   * The thread's path, its whole tree, or every thread. `path` by default, and `all` without `threadId`.
+   */
+  scope?: ("path" | "tree" | "all") | null;
+  /**
+   * The most hits: 20 by default, 200 at most.
+   */
+  limit?: number | null;
+}
+export interface ThreadSearchParams {
+  /**
+   * The `nextCursor` or `backwardsCursor` of an earlier page.
+   */
+  cursor?: string | null;
+  /**
+   * The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+   */
+  limit?: number | null;
+  /**
+   * Plain text, as in `item/search`. It is matched by words.
+   */
+  searchTerm: string;
+  /**
+   * Search the archived threads instead of the others.
+   */
+  archived?: boolean | null;
+}
 export interface TurnStartParams {
   /**
    * The thread to act on.
@@ -1971,6 +2029,8 @@ export interface ClientRequestResults {
   "thread/compact": ThreadCompactResponse;
   "thread/compact/undo": ThreadCompactUndoResponse;
   "thread/policy/set": ThreadPolicySetResponse;
+  "item/search": ItemSearchResponse;
+  "thread/search": ThreadSearchResponse;
   "turn/start": TurnStartResponse;
   "turn/steer": TurnSteerResponse;
   "turn/interrupt": TurnInterruptResponse;
@@ -2692,7 +2752,7 @@ export interface ContextCompactionItem {
  */
 export interface Attachment {
   /**
-   * `files` for the lists of files read and changed, `file` for one file, or `userMessages`.
+   * `files` for the lists of files read and changed, `file` for one file, `userMessages` or `ledger`.
    */
   kind: string;
   /**
@@ -3673,6 +3733,76 @@ export interface ThreadPolicySetResponse {
    * The window now in force.
    */
   contextWindow: number;
+}
+export interface ItemSearchResponse {
+  /**
+   * The hits, best first, one for each item.
+   */
+  data: SearchHit[];
+  /**
+   * `hybrid` if embeddings were used as well as words.
+   */
+  method: "words" | "hybrid";
+  /**
+   * Why the search was by words alone, or what it could not cover.
+   */
+  note: string | null;
+}
+/**
+ * An item that matches.
+ */
+export interface SearchHit {
+  /**
+   * The thread that was asked about; else the one that owns the item's branch.
+   */
+  threadId: string;
+  /**
+   * The item.
+   */
+  itemId: string;
+  /**
+   * Its type.
+   */
+  type: string;
+  /**
+   * The text around the match.
+   */
+  snippet: string;
+  /**
+   * Where the snippet starts, for `item/read`. Null in a call's arguments.
+   */
+  offset: number | null;
+  /**
+   * Higher is better. It compares only within one result.
+   */
+  score: number;
+}
+export interface ThreadSearchResponse {
+  /**
+   * Continues in the same direction. Null on the last page.
+   */
+  nextCursor: string | null;
+  /**
+   * With the opposite `sortDirection`, pages back from this page's first entry, which it includes.
+   */
+  backwardsCursor: string | null;
+  /**
+   * The threads, best first.
+   */
+  data: ThreadSearchResult[];
+}
+/**
+ * A stored thread with a match on a branch that it owns.
+ */
+export interface ThreadSearchResult {
+  /**
+   * The thread, without turns.
+   */
+  thread: Thread;
+  /**
+   * The text around its best match.
+   */
+  snippet: string;
 }
 export interface TurnStartResponse {
   /**

@@ -10,21 +10,26 @@ from typing import Any, TypeVar
 
 from anyio import to_thread
 
+from threadtree.protocol.calls.search import SearchHit
 from threadtree.protocol.content import ToolSpec
 from threadtree.protocol.items import CustomItem, SettingsItem
 from threadtree.protocol.policy import Policy
 from threadtree.server import tools
 from threadtree.server.context.content import qualified
+from threadtree.server.context.passages import Source
 from threadtree.server.context.view import View, view_of
+from threadtree.server.errors import Refusal
 from threadtree.server.providers import endpoints
 from threadtree.server.store import marks
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
+from threadtree.server.store.word_search import Scope
+from threadtree.server.threads import searching
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import Core, check_writable
 from threadtree.server.threads.writer import Writer
 from threadtree.server.tokens import Counter
-from threadtree.server.tools.action import Workspace
+from threadtree.server.tools.action import ToolFault, Workspace
 
 R = TypeVar("R")
 Writing = Callable[[], AbstractAsyncContextManager[Writer]]
@@ -79,6 +84,14 @@ class _StoredThread:
 
     async def counter(self) -> Counter:
         return await self.core.counters.best()
+
+    async def search(self, query: str, source: Source, limit: int) -> list[SearchHit]:
+        async with self.reading() as (_, row):
+            scope = Scope(row.tree_id, None if source == "history" else row.leaf, (source,))
+        try:
+            return (await searching.search(self.core, query, scope, row.id, limit)).hits
+        except Refusal as refusal:
+            raise ToolFault(f"The search failed: {refusal.message}.") from None
 
     async def state(self, custom_type: str) -> Any:
         async with self.reading() as (tx, row):

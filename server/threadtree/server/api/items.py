@@ -7,7 +7,7 @@ from threadtree.server.api.route import route
 from threadtree.server.context.entry import DAMAGED
 from threadtree.server.errors import Refusal
 from threadtree.server.store import bodies, items, landmarks, marks
-from threadtree.server.threads import appending, history, places, typed_input
+from threadtree.server.threads import appending, history, places, searching, typed_input
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.events import Did
 from threadtree.server.threads.writer import Writer
@@ -92,6 +92,7 @@ ROUTES = [
     route(methods.THREAD_TURNS_LIST, list_turns),
     route(methods.THREAD_ITEMS_LIST, list_items),
     route(methods.THREAD_STATE_READ, read_state),
+    route(methods.ITEM_SEARCH, searching.search_items),
     route(methods.ITEM_READ, read_item),
     route(methods.ITEM_LABEL_SET, set_label),
 ]

@@ -13,7 +13,7 @@ from threadtree.protocol.calls.threads import (
 )
 from threadtree.server.api.route import route
 from threadtree.server.errors import invalid
-from threadtree.server.threads import catalog, ending, importing, opening
+from threadtree.server.threads import catalog, ending, importing, opening, searching
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.events import Did
 from threadtree.server.threads.writer import Writer
@@ -70,6 +70,7 @@ ROUTES = [
     route(methods.THREAD_FORK, opening.fork),
     route(methods.THREAD_READ, catalog.read),
     route(methods.THREAD_LIST, catalog.list_stored),
+    route(methods.THREAD_SEARCH, searching.search_threads),
     route(methods.THREAD_LOADED_LIST, catalog.list_loaded),
     route(methods.THREAD_NAME_SET, set_name),
     route(methods.THREAD_ARCHIVE, archive),

@@ -19,7 +19,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--allow-origin", metavar="ORIGIN", action="append", help="let pages from this origin connect; may be repeated")
     add("--hook-timeout", metavar="SECONDS", type=float, help="how long a hook may take (default: 20)")
     add("--db", metavar="PATH", help="the SQLite file (default: threadtree.db in your data folder)")
-    add("--policy", metavar="PRESET", help="the context policy of new threads (default: pi)")
+    add("--policy", metavar="PRESET", help="the context policy of new threads (default: default)")
     add("--context-window", metavar="TOKENS", type=int, help="the window of threads that set none (default: 128000)")
     add("--config-file", metavar="FILE", help="a TOML file of settings (default: config.toml in your config folder)")
     add("--provider", choices=["openai-chat", "openai-responses", "anthropic"], help="the API that the model speaks")

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from functools import partial
 
-from threadtree.protocol.items import Attachment, CallItem
-from threadtree.server.context import clipping, costs, cuts, facts
+from threadtree.protocol.items import Attachment, CallItem, InstructionItem
+from threadtree.server.context import clipping, costs, cuts, facts, task
 from threadtree.server.context.content import call_of, text_of
 from threadtree.server.context.planning import Cut
 from threadtree.server.context.prompt import Shown, Step
 from threadtree.server.context.trims import images_note
 from threadtree.server.context.view import USER_MESSAGES
+from threadtree.server.jsontext import Json
 from threadtree.server.tokens import Counter
 
 _LEAST_USEFUL_TOKENS = 64
@@ -20,17 +21,45 @@ def user_messages(earlier: list[Shown], cut: Cut, tokens: int, counter: Counter)
     requests = [*earlier, *(step[0] for step in cut.steps if cuts.is_request(step) and not step[0].omitted)]
     carried = []
     for shown in reversed(requests):
-        item_id, note = shown.entry.item.id, images_note(shown) if shown.replacement is None else ""
-        text = text_of(shown.parts) + note if text_of(shown.parts) else note.lstrip()
+        item_id, text = shown.entry.item.id, _as_text(shown)
         tokens -= costs.MESSAGE_TOKENS
         if (cost := counter.count(text)) > tokens:
             if tokens >= _LEAST_USEFUL_TOKENS:
                 short = clipping.fit(partial(_ends, text, item_id), len(text), tokens, counter)
-                carried.append({"itemId": item_id, "text": short, "trimmed": True})
+                carried.append(_record(shown, short))
             break
-        carried.append({"itemId": item_id, "text": text, "trimmed": shown.replacement is not None or bool(note)})
+        carried.append(_record(shown, text))
         tokens -= cost
     return [Attachment(kind=USER_MESSAGES, text="", data=carried[::-1])] if carried else []
+
+
+def task_messages(cut: Cut, counter: Counter) -> list[Attachment]:
+    """All of them whole, unless they pass their share of the room. Then the largest are cut."""
+    texts = list(map(_as_text, cut.task))
+    sizes = list(map(counter.count, texts))
+    share = clipping.fair_share(sizes, cut.budget.task - counter.count(task.NOTE) - costs.MESSAGE_TOKENS * len(texts))
+    carried = [
+        _record(
+            shown,
+            text
+            if size <= share
+            else clipping.fit(partial(_ends, text, shown.entry.item.id), len(text), share, counter),
+        )
+        for shown, text, size in zip(cut.task, texts, sizes, strict=True)
+        if size <= share or share >= _LEAST_USEFUL_TOKENS
+    ]
+    return [Attachment(kind=USER_MESSAGES, text=task.NOTE, data=carried)] if carried else []
+
+
+def _as_text(shown: Shown) -> str:
+    text, note = text_of(shown.parts), images_note(shown) if shown.replacement is None else ""
+    return text + note if text else note.lstrip()
+
+
+def _record(shown: Shown, text: str) -> Json:
+    item, trimmed = shown.entry.item, shown.replacement is not None or text != text_of(shown.parts)
+    role = item.role if isinstance(item, InstructionItem) else "user"
+    return {"itemId": item.id, "turnId": item.turn_id, "role": role, "text": text, "trimmed": trimmed}
 
 
 def recent_files(earlier: list[Attachment], cut: Cut, most: int) -> dict[str, str | None]:

@@ -14,7 +14,7 @@ def _slots(item: Json) -> list[Slot]:
         case "userMessage" | "dynamicToolCall" | "mcpToolCall":
             slots = [(part, "text") for part in _parts(item)]
         case "reasoning":
-            return [(texts, index) for texts in (item["summary"], item["content"]) for index in range(len(texts))]
+            return [(each, index) for each in (item["summary"], item["content"]) for index in range(len(each))]
         case "fileChange":
             slots = [(change, "diff") for change in item["changes"]]
         case _:
@@ -27,8 +27,12 @@ def _parts(item: Json) -> list[Json]:
     return [part for part in parts if isinstance(part, dict)]
 
 
+def texts(item: Json) -> list[str]:
+    return [holder[key] for holder, key in _slots(item)]
+
+
 def text_length(item: Json) -> int:
-    return sum(len(holder[key]) for holder, key in _slots(item))
+    return sum(map(len, texts(item)))
 
 
 def cut_to(item: Json, offset: int, limit: int | None, total: int) -> Json:

@@ -6,12 +6,11 @@ from functools import partial
 
 from threadtree.protocol.items import CustomItem
 from threadtree.protocol.policy import Policy
-from threadtree.server.context import clipping, costs, cuts, pruning
-from threadtree.server.context.budget import LEAST_ROOM, budget_for
-from threadtree.server.context.content import parts_of
+from threadtree.server.context import clipping, costs, cuts, pruning, task
+from threadtree.server.context.budget import LEAST_ROOM, Budget, budget_for
 from threadtree.server.context.entry import FLUSHED
-from threadtree.server.context.prompt import Step
-from threadtree.server.context.trims import Trim, is_trimmable, stored_texts
+from threadtree.server.context.prompt import Shown, Step
+from threadtree.server.context.trims import Trim, images_note, is_trimmable, stored_texts
 from threadtree.server.context.view import View
 from threadtree.server.context.window import INSTRUCTION_SETTINGS, OPEN_FILES, TOOL_SETTINGS
 from threadtree.server.errors import Refusal
@@ -31,8 +30,9 @@ class Cut:
     replaced_tokens: int
     summary_tokens: int
     """The most that the summary may take, with its lead-in and its lists of files."""
-    carried_tokens: int
-    """The most that the messages and files carried with it may take."""
+    task: list[Shown]
+    """What is cut, but is to be carried word for word. It is not among `steps`."""
+    budget: Budget
 
 
 class Planner:
@@ -43,7 +43,9 @@ class Planner:
         head, pinned = costs.head_cost(view.prompt, counter), costs.step_cost(self._pins, counter)
         self._protected = head + pinned
         self.size = costs.size_of(view.prompt, counter)
-        self.budget = budget_for(policy, window, max_output, head, pinned)
+        self._task = task.task_of(view) if policy.carry_task else []
+        task_size = costs.step_cost(self._task, counter) + counter.count(task.NOTE) if self._task else 0
+        self.budget = budget_for(policy, window, max_output, head, pinned, task_size)
 
     @property
     def flush_is_due(self) -> bool:
@@ -67,7 +69,10 @@ class Planner:
             excess = self.size.tokens - int((self._protected + budget.room) * policy.clear_to_share)
             if cleared := pruning.clear_in_place_of_summary(self._view, policy, excess, self._counter):
                 return cleared
-        if self._costs and self._costs[-1] > budget.beside_summary:
+        is_task = bool(self._task) and self._task[-1].entry is self._view.live[-1][0].entry if self._costs else False
+        if self._costs and self._costs[-1] > budget.beside_summary + (
+            self._costs[-1] if is_task and budget.task == budget.task_size else 0
+        ):
             return self._trim(self._view.live[-1]) or self.cut_at(len(self._costs))
         cut = self.cut_at(self._cut_index())
         return cut if cut.replaced_tokens else None
@@ -86,13 +91,20 @@ class Planner:
         view = self._view
         earlier = [*view.carried, *([view.summary] if view.summary else [])]
         replaced = sum(self._costs[:index]) + costs.step_cost(earlier, self._counter)
+        kept = {id(step[0]) for step in view.live[index:]}
+        carried, staying = [shown for shown in self._task if id(shown) not in kept], set(map(id, self._task))
+        # A request that was carried as the live one has never been summarised.
+        dropped = [[shown] for shown in view.carried if self._policy.carry_task]
         return Cut(
-            steps=[step for step in view.live[:index] if not step[0].pinned],
+            steps=[
+                step for step in [*dropped, *view.live[:index]] if not step[0].pinned and id(step[0]) not in staying
+            ],
             kept=view.live[index:],
             first_kept_id=self._first_id(view.live[index]) if index < len(view.live) else None,
             replaced_tokens=replaced,
             summary_tokens=min(self.budget.summary, max(replaced // 2, SMALL_SUMMARY_TOKENS)),
-            carried_tokens=self.budget.carried,
+            task=carried,
+            budget=self.budget,
         )
 
     def too_large(self) -> Refusal:
@@ -127,8 +139,7 @@ class Planner:
             if need > share:
                 item, parts = shown.entry.item, stored_texts(shown)
                 short = clipping.fit(partial(_both_ends, parts, item.id), sum(map(len, parts)), share, counter)
-                has_images = len(parts) < len(parts_of(item))
-                replacements[item.id] = f"{short}\n[images left out; see item {item.id}]" if has_images else short
+                replacements[item.id] = short + images_note(shown)
         saved = sum(need for need in needs if need > share) - sum(map(counter.count, replacements.values()))
         if costs.step_cost(step, counter) - saved > self.budget.beside_summary or not replacements:
             return None

@@ -18,6 +18,24 @@ _FITS: dict[str, Any] = {
 _AGENT_FILES = ["AGENTS.md", "SOUL.md", "TOOLS.md", "IDENTITY.md", "USER.md"]
 
 _BUILT_IN: dict[str, dict[str, Any]] = {
+    "default": {
+        **_FITS,
+        "read_max_bytes": 40_000,
+        "read_deduplicate": True,
+        "result_max_chars": 48_000,
+        "result_max_share": 0.12,
+        "step_results_max_chars": 160_000,
+        "result_tail_share": 0.25,
+        "trim_names_share": 0.35,
+        "clear_to_share": 0.75,
+        "trigger_share": 0.88,
+        "keep_recent_max_share": 0.2,
+        "summary_max_share": 0.06,
+        "carry_task": True,
+        "history_tools": True,
+        "ledger_tokens": 16_000,
+        "spawn_modes": ["isolated", "fork"],
+    },
     "none": {},
     "pi": {
         **_FITS,
@@ -79,6 +97,7 @@ _BUILT_IN: dict[str, dict[str, Any]] = {
         ],
         "result_max_chars": 50_000,
         "trigger_share": 0.9,
+        "history_tools": True,
         "cut": "slidingWindow",
         "summary_max_tokens": 2_000,
         "summary_style": "brief",
@@ -110,6 +129,7 @@ _CAPS = {
     "output_reserve_tokens": "reserve_max_share",
     "keep_recent_tokens": "keep_recent_max_share",
     "summary_max_tokens": "summary_max_share",
+    "ledger_tokens": "ledger_max_share",
 }
 _LIFTED_CAP = 0.9
 

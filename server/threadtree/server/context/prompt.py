@@ -17,6 +17,7 @@ class Shown:
     """Set if it is trimmed: this text stands for a message's content or a call's result."""
     omitted: bool = False
     pinned: bool = False
+    trimmed_by_client: bool = False
     restored: bool = False
     """Whether a client brought it back in full, so that no budget trims it again."""
     carried: bool = False

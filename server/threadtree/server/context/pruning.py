@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from threadtree.protocol.policy import Policy
-from threadtree.server.context import clipping, costs, cuts
+from threadtree.server.context import clipping, costs, cuts, ledger
 from threadtree.server.context.prompt import Shown
 from threadtree.server.context.trims import Trim, chars_shown, images_note, results_in, stored_texts, trim_of
 from threadtree.server.context.view import View
 from threadtree.server.tokens import Counter
 
 _WORTH_CLEARING_CHARS = 200
+_CLEARED = "[an old result of"
 
 
 def cache_is_cold(view: View, policy: Policy, now_ms: int) -> bool:
@@ -42,7 +43,13 @@ def hard_clear(view: View, policy: Policy, window: int, counter: Counter) -> Tri
 
 def clear_in_place_of_summary(view: View, policy: Policy, excess: int, counter: Counter) -> Trim | None:
     """None unless it frees `excess` tokens. If a summary is needed anyway, it should see the results."""
-    cleared = {shown.entry.item.id: _cleared(shown, counter) for shown in _old_results(view, policy)}
+    old, names = _old_results(view, policy), dict[str, list[str]]()
+    if policy.trim_names_share and costs.step_cost(old, counter) >= excess:
+        hidden = set(map(id, old))
+        visible = ledger.visible_text(shown for shown in view.prompt.shown() if id(shown) not in hidden)
+        tokens = int(costs.step_cost(old, counter) * policy.trim_names_share)
+        names = ledger.names_to_keep(old, f"{visible}\n{ledger.visible_text(old, results=False)}", tokens, counter)
+    cleared = {shown.entry.item.id: _cleared(shown, counter, names.get(shown.entry.item.id)) for shown in old}
     if sum(saved for _, saved in cleared.values()) < excess:
         return None
     return trim_of({item_id: note for item_id, (note, _) in cleared.items()}, "an old result, cleared to make room")
@@ -53,10 +60,15 @@ def _old_results(view: View, policy: Policy) -> list[Shown]:
     first = 0 if view.summary else next((i for i, step in enumerate(view.live) if cuts.is_request(step)), 0)
     replies = [step for step in view.live[first:] if cuts.is_reply(step)]
     old = replies[: max(len(replies) - policy.prune_keep_replies, 0)]
-    return [shown for shown in results_in(old) if chars_shown(shown) > _WORTH_CLEARING_CHARS]
+    return [shown for shown in results_in(old) if chars_shown(shown) > _WORTH_CLEARING_CHARS and not _is_cleared(shown)]
 
 
-def _cleared(shown: Shown, counter: Counter) -> tuple[str, int]:
+def _is_cleared(shown: Shown) -> bool:
+    return (shown.replacement or "").startswith(_CLEARED)
+
+
+def _cleared(shown: Shown, counter: Counter, names: list[str] | None = None) -> tuple[str, int]:
     """The note that stands for a result, and the tokens that it saves."""
-    note = f"[an old result of {sum(map(len, stored_texts(shown)))} characters; see item {shown.entry.item.id}]"
+    note = f"{_CLEARED} {sum(map(len, stored_texts(shown)))} characters; see item {shown.entry.item.id}]"
+    note += f" It named: {' '.join(names)}" if names else ""
     return note, costs.cost_of(shown, counter) - costs.cost_of(replace(shown, replacement=note), counter)

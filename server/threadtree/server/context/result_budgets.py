@@ -2,7 +2,7 @@
 
 from threadtree.protocol.items import CallItem
 from threadtree.protocol.policy import Policy
-from threadtree.server.context import clipping, costs, facts, shapes
+from threadtree.server.context import clipping, costs, facts, ledger, shapes
 from threadtree.server.context.content import text_of
 from threadtree.server.context.prompt import Shown
 from threadtree.server.context.trims import Trim, chars_shown, images_note, results_in, stored_texts, trim_of
@@ -46,9 +46,19 @@ def over_own_budget(view: View, policy: Policy, window: int, counter: Counter) -
 
     most = min(filter(None, [chars, tokens * _MOST_CHARS_PER_TOKEN]), default=0)
     over = filter(is_over, results_in(view.live)) if most else ()
-    replacements = {s.entry.item.id: _shaped(s, policy, most, fits) for s in over}
+    replacements = {shown.entry.item.id: _preview(shown, policy, most, fits, counter) for shown in over}
     named = " and ".join(f"{size} {unit}" for size, unit in ((chars, "characters"), (tokens, "tokens")) if size)
     return trim_of(replacements, f"over the budget of {named} for one result")
+
+
+def _preview(shown: Shown, policy: Policy, most_chars: int, fits: shapes.Fits, counter: Counter) -> str:
+    item_id, preview = shown.entry.item.id, _shaped(shown, policy, most_chars, fits)
+    tokens = int(counter.count(preview) * policy.trim_names_share) if policy.trim_names_share else 0
+    if not tokens or not (names := ledger.names_to_keep([shown], preview, tokens, counter).get(item_id)):
+        return preview
+    note = f"\n[The part left out names: {' '.join(names)}]"
+    named = _shaped(shown, policy, most_chars, lambda text: fits(text + note)) + note
+    return named if fits(named) else preview
 
 
 def over_step_budget(view: View, policy: Policy, window: int, counter: Counter) -> Trim | None:

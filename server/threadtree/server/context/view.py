@@ -9,6 +9,7 @@ from threadtree.protocol.items import (
     ContextCompactionItem,
     ContextEditItem,
     CustomItem,
+    InstructionItem,
     Item,
     SettingsItem,
     StepItem,
@@ -87,7 +88,10 @@ def _carried(compaction: Entry) -> list[Shown]:
     attachments = compaction.item.attachments if isinstance(compaction.item, ContextCompactionItem) else []
     carried = []
     for message in (each for attachment in attachments if attachment.kind == USER_MESSAGES for each in attachment.data):
-        item = UserMessageItem(id=message["itemId"], content=[TextInput(text=message["text"])])
+        place = {"id": message["itemId"], "turn_id": message["turnId"]}
+        item: Item = UserMessageItem(**place, content=[TextInput(text=message["text"])])
+        if message["role"] != "user":
+            item = InstructionItem(**place, role=message["role"], text=message["text"])
         shown = Shown(Entry(item, compaction.depth, compaction.depth), carried=True)
         if message["trimmed"]:
             shown.replacement, shown.reason = message["text"], "carried over a compaction, in part"
@@ -122,6 +126,7 @@ def _shown(entry: Entry, edits: Edits) -> Shown:
         shown.omit(edits.reasons[item.id] or "excluded by an edit")
     elif look and look.replacement is not None:
         shown.replacement, shown.reason = look.replacement, edits.reasons[item.id] or "trimmed by an edit"
+        shown.trimmed_by_client = edits.reasons[item.id] is None
     return shown
 
 

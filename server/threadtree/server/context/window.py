@@ -20,6 +20,7 @@ class Window:
     setting_entries: dict[str, Entry]
     """Where each was set, and under `OPEN_FILES` the newest such item."""
     root_id: str
+    opening_request_id: str | None
     compaction: Entry | None
     """The one in force."""
     behind: list[Entry]

@@ -15,6 +15,7 @@ from threadtree.server.rpc.dispatch import Dispatcher
 from threadtree.server.rpc.gate import gate_for
 from threadtree.server.rpc.stdio import Stdio
 from threadtree.server.threads.core import Core, open_core
+from threadtree.server.threads.indexer import keep_indexed
 from threadtree.server.threads.watching import watch_other_processes
 
 _DRAIN_SECONDS = 5
@@ -40,6 +41,7 @@ async def serve(config: Config, codex_settings: Settings | None = None) -> None:
         else:
             transport = Stdio(core, dispatcher)
         core.tasks.start_soon(_open_database, core)
+        core.tasks.start_soon(keep_indexed, core.disk)
         core.tasks.start_soon(watch_other_processes, core)
         try:
             await _until_signalled(transport)

@@ -35,6 +35,9 @@ class Database:
         self._writer = _Lane()
         # Reads have a connection of their own, so that they never wait for another process's write.
         self._reader = _Lane() if path else self._writer
+        self._searcher = _Lane() if path else self._writer
+        self.written = anyio.Event()
+        """Set by each write. Whoever waits for it replaces it."""
 
     @asynccontextmanager
     async def read(self) -> AsyncIterator[Tx]:
@@ -42,7 +45,15 @@ class Database:
             yield tx
 
     @asynccontextmanager
-    async def write(self) -> AsyncIterator[Tx]:
+    async def search(self) -> AsyncIterator[Tx]:
+        """A read that may be slow, and so must hold up no other."""
+        async with self._transaction(self._searcher, "BEGIN") as tx:
+            yield tx
+
+    @asynccontextmanager
+    async def write(self, *, quietly: bool = False) -> AsyncIterator[Tx]:
+        if not quietly:
+            self.written.set()
         # A deferred transaction that reads first would fail at once, rather than wait, if another process wrote.
         async with self._transaction(self._writer, "BEGIN IMMEDIATE") as tx:
             yield tx
@@ -55,7 +66,7 @@ class Database:
     async def aclose(self) -> None:
         """A connection left open would keep the process from exiting."""
         with anyio.CancelScope(shield=True):
-            for lane in (self._reader, self._writer):
+            for lane in (self._searcher, self._reader, self._writer):
                 async with lane.lock:
                     if lane.connection:
                         await lane.connection.close()

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from threadtree.server.store import bodies, segments
+from threadtree.server.store import bodies, indexing, segments
 from threadtree.server.store.reach import Reach, Shape, shape_of
 from threadtree.server.store.segments import Position
 from threadtree.server.store.threads import ThreadRow
@@ -35,6 +35,7 @@ async def erase_thread(tx: Tx, thread: ThreadRow) -> Erased:
     for table in ("heads", "commits"):
         await tx.run(f"DELETE FROM {table} WHERE tree_id = ? AND thread_id = ?", tree_id, thread.id)
     if not starts:
+        await indexing.forget(tx, tree_id, ((number, -1) for number in shape.segments))
         for table in ("items", "blobs", "marks", "turns", "labels", "segments"):
             await tx.run(f"DELETE FROM {table} WHERE tree_id = ?", tree_id)
         return Erased(shape.size(own), 0, [])
@@ -62,6 +63,7 @@ async def _free_unreached(tx: Tx, tree_id: int, shape: Shape, reached: Reach, he
             await segments.save(tx, segment)
     if not cuts:
         return
+    await indexing.forget(tx, tree_id, (cut[1:] for cut in cuts))
     for table in ("items", "marks", "turns"):
         await tx.run_many(f"DELETE FROM {table} WHERE tree_id = ? AND segment = ? AND depth > ?", cuts)
     # A freed position will be used again, so a turn that lost its end must stop pointing at it.

@@ -139,3 +139,29 @@ CREATE TABLE receipts (
     PRIMARY KEY (scope, key)
 );
 CREATE INDEX receipts_by_thread ON receipts (thread_id);
+
+-- Settled items that are not yet searchable. Indexing them in the same commit would make appends several times slower.
+CREATE TABLE unindexed (
+    tree_id BIGINT NOT NULL,
+    segment BIGINT NOT NULL,
+    depth BIGINT NOT NULL,
+    PRIMARY KEY (tree_id, segment, depth)
+) WITHOUT ROWID;
+CREATE TRIGGER item_added AFTER INSERT ON items WHEN new.completed_at_ms IS NOT NULL
+BEGIN INSERT INTO unindexed VALUES (new.tree_id, new.segment, new.depth); END;
+CREATE TRIGGER item_settled AFTER UPDATE ON items WHEN old.completed_at_ms IS NULL AND new.completed_at_ms IS NOT NULL
+BEGIN INSERT INTO unindexed VALUES (new.tree_id, new.segment, new.depth); END;
+
+-- A stretch of an item's text. `words` indexes it under the same number, and keeps no copy.
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    tree_id BIGINT NOT NULL,
+    segment BIGINT NOT NULL,
+    depth BIGINT NOT NULL,
+    source TEXT NOT NULL,
+    field TEXT NOT NULL,
+    start BIGINT NOT NULL,
+    length BIGINT NOT NULL
+);
+CREATE INDEX passages_by_position ON passages (tree_id, segment, depth);
+CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = 'porter unicode61 remove_diacritics 2');

@@ -106,3 +106,9 @@ async def save(tx: Tx, segment: Segment) -> None:
 async def first_id(tx: Tx, tree_id: int, segment: int) -> str:
     sql = "SELECT id FROM items WHERE tree_id = ? AND segment = ? ORDER BY depth LIMIT 1"
     return str((await tx.rows(sql, tree_id, segment))[0][0])
+
+
+async def owner_of(tx: Tx, tree_id: int, segment: int) -> str:
+    return str(
+        (await tx.rows("SELECT owner_id FROM segments WHERE tree_id = ? AND segment = ?", tree_id, segment))[0][0]
+    )

@@ -11,7 +11,7 @@ from threadtree.protocol import methods
 from threadtree.protocol.calls.hooks import HookBeforeCompactParams
 from threadtree.protocol.items import Attachment, ContextCompactionItem
 from threadtree.protocol.policy import Policy
-from threadtree.server.context import carrying, costs, cuts
+from threadtree.server.context import carrying, costs, cuts, ledger
 from threadtree.server.context.attachments import attachments_for
 from threadtree.server.context.content import parts_of, text_of
 from threadtree.server.context.material import Material
@@ -94,6 +94,15 @@ async def compaction_of(
         attachments_for(cut, previous, policy, counter, summary.text) if summary.by == "digest" else item.attachments
     )
     carried = await _carried(caller, thread_id, counter, policy, view, previous, cut)
+    if cut.budget.ledger:
+        # Results are left out of what counts as visible: they may be masked before the next compaction.
+        visible = ledger.visible_text([*cut.task, *(shown for step in cut.kept for shown in step)], results=False)
+        earlier = previous.attachments if previous else []
+        carried.append(
+            await anyio.to_thread.run_sync(
+                ledger.ledger_for, earlier, cut.steps, f"{summary.text}\n{visible}", cut.budget.ledger, counter
+            )
+        )
     item = item.model_copy(
         update={"summary": summary.text, "summarizer": summary.by, "attachments": [*lists, *carried]}
     )
@@ -117,8 +126,13 @@ async def _carried(
     previous: ContextCompactionItem | None,
     cut: Cut,
 ) -> list[Attachment]:
-    for_messages = min(policy.carry_user_tokens, cut.carried_tokens)
-    carried = carrying.user_messages(view.carried, cut, for_messages, counter) if for_messages else []
+    for_messages = min(policy.carry_user_tokens, cut.budget.carried)
+    carried = (
+        carrying.user_messages([] if policy.carry_task else view.carried, cut, for_messages, counter)
+        if for_messages
+        else []
+    )
+    carried = [*carrying.task_messages(cut, counter), *carried]
     if policy.reattach_files:
         async with caller.core.reading(thread_id) as (_, row):
             texts = carrying.recent_files(previous.attachments if previous else [], cut, policy.reattach_files)
@@ -128,6 +142,6 @@ async def _carried(
             if (text := await anyio.to_thread.run_sync(read_inside, Path(row.cwd), path, most + 1)) is not None:
                 texts[path] = text if len(text) <= most else None
         carried += carrying.attached_files(
-            texts, policy.reattach_file_tokens, cut.carried_tokens - for_messages, counter
+            texts, policy.reattach_file_tokens, cut.budget.carried - for_messages, counter
         )
     return carried

@@ -32,8 +32,12 @@ class Windows:
     async def read(self, tx: Tx, thread: ThreadRow, at: Position | None = None) -> Window:
         path = await segments.path_to(tx, thread.tree_id, at or thread.leaf)
         found = await marks.newest(
-            tx, path.tree_id, path.leaf, [*marks.SETTINGS, marks.COMPACTION, marks.EDIT, _OPEN_FILES]
+            tx,
+            path.tree_id,
+            path.leaf,
+            [*marks.SETTINGS, marks.COMPACTION, marks.EDIT, marks.OPENING_REQUEST, _OPEN_FILES],
         )
+        opening = found.pop(marks.OPENING_REQUEST, None)
         if _OPEN_FILES in found:
             found[OPEN_FILES] = found.pop(_OPEN_FILES)
         edits = await marks.every(tx, path.tree_id, path.leaf, marks.EDIT) if found.pop(marks.EDIT, None) else []
@@ -45,6 +49,7 @@ class Windows:
             settings=settings_from(found),
             setting_entries=found,
             root_id=await items.id_at(tx, path.tree_id, path.at(0)) if cut else entries[0].item.id,
+            opening_request_id=opening.item.id if opening else None,
             compaction=compaction,
             behind=sorted(behind, key=lambda entry: entry.depth),
             entries=entries,

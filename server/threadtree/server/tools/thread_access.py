@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol, TypeVar
 
+from threadtree.protocol.calls.search import SearchHit
+from threadtree.server.context.passages import Source
 from threadtree.server.context.view import View
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
@@ -24,6 +26,10 @@ class ThreadAccess(Protocol):
         ...
 
     async def counter(self) -> Counter: ...
+
+    async def search(self, query: str, source: Source, limit: int) -> list[SearchHit]:
+        """History is searched over the whole tree, and notes and files on this branch."""
+        ...
 
     async def state(self, custom_type: str) -> Any:
         """The `data` of the newest `custom` item of this type on this branch, or None."""

@@ -1051,6 +1051,52 @@ class Methods(ABC):
         )
         return types.ThreadPolicySetResponse.model_validate(await self.request("thread/policy/set", params))
 
+    async def item_search(
+        self,
+        *,
+        query: str,
+        thread_id: str | None = None,
+        scope: Literal["path", "tree", "all"] | None = None,
+        limit: int | None = None,
+    ) -> types.ItemSearchResponse:
+        """Searches messages, reasoning, summaries, tool arguments and whole tool output.
+
+        Args:
+            query: Plain text. Any of its words may match; a phrase in double quotes must.
+            thread_id: The thread whose path or tree to search.
+            scope: The thread's path, its whole tree, or every thread. `path` by default, and `all` without `threadId`.
+            limit: The most hits: 20 by default, 200 at most.
+        """
+        params = _given({"query": query, "threadId": thread_id, "scope": scope, "limit": limit})
+        return types.ItemSearchResponse.model_validate(await self.request("item/search", params))
+
+    async def thread_search(
+        self, *, search_term: str, cursor: str | None = None, limit: int | None = None, archived: bool | None = None
+    ) -> types.ThreadSearchResponse:
+        """Finds stored threads by what was said or done in them.
+
+        Args:
+            search_term: Plain text, as in `item/search`. It is matched by words.
+            cursor: The `nextCursor` or `backwardsCursor` of an earlier page.
+            limit: The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+            archived: Search the archived threads instead of the others.
+        """
+        params = _given({"searchTerm": search_term, "cursor": cursor, "limit": limit, "archived": archived})
+        return types.ThreadSearchResponse.model_validate(await self.request("thread/search", params))
+
+    async def iter_thread_search(
+        self, *, search_term: str, cursor: str | None = None, limit: int | None = None, archived: bool | None = None
+    ) -> AsyncIterator[types.ThreadSearchResult]:
+        """Every entry of `thread_search`, fetched as needed. `limit` is the size of a page."""
+        params = _given({"searchTerm": search_term, "cursor": cursor, "limit": limit, "archived": archived})
+        while True:
+            page = types.ThreadSearchResponse.model_validate(await self.request("thread/search", params))
+            for entry in page.data:
+                yield entry
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
+
     async def turn_start(
         self,
         *,
@@ -2287,6 +2333,51 @@ class BlockingMethods(ABC):
             }
         )
         return types.ThreadPolicySetResponse.model_validate(self.request("thread/policy/set", params))
+
+    def item_search(
+        self,
+        *,
+        query: str,
+        thread_id: str | None = None,
+        scope: Literal["path", "tree", "all"] | None = None,
+        limit: int | None = None,
+    ) -> types.ItemSearchResponse:
+        """Searches messages, reasoning, summaries, tool arguments and whole tool output.
+
+        Args:
+            query: Plain text. Any of its words may match; a phrase in double quotes must.
+            thread_id: The thread whose path or tree to search.
+            scope: The thread's path, its whole tree, or every thread. `path` by default, and `all` without `threadId`.
+            limit: The most hits: 20 by default, 200 at most.
+        """
+        params = _given({"query": query, "threadId": thread_id, "scope": scope, "limit": limit})
+        return types.ItemSearchResponse.model_validate(self.request("item/search", params))
+
+    def thread_search(
+        self, *, search_term: str, cursor: str | None = None, limit: int | None = None, archived: bool | None = None
+    ) -> types.ThreadSearchResponse:
+        """Finds stored threads by what was said or done in them.
+
+        Args:
+            search_term: Plain text, as in `item/search`. It is matched by words.
+            cursor: The `nextCursor` or `backwardsCursor` of an earlier page.
+            limit: The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+            archived: Search the archived threads instead of the others.
+        """
+        params = _given({"searchTerm": search_term, "cursor": cursor, "limit": limit, "archived": archived})
+        return types.ThreadSearchResponse.model_validate(self.request("thread/search", params))
+
+    def iter_thread_search(
+        self, *, search_term: str, cursor: str | None = None, limit: int | None = None, archived: bool | None = None
+    ) -> Iterator[types.ThreadSearchResult]:
+        """Every entry of `thread_search`, fetched as needed. `limit` is the size of a page."""
+        params = _given({"searchTerm": search_term, "cursor": cursor, "limit": limit, "archived": archived})
+        while True:
+            page = types.ThreadSearchResponse.model_validate(self.request("thread/search", params))
+            yield from page.data
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
 
     def turn_start(
         self,

@@ -618,6 +618,26 @@ class ItemReadParams(BaseModel):
     """
 
 
+class ItemSearchParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    query: Annotated[str, Field(max_length=10000)]
+    """
+    Plain text. Any of its words may match; a phrase in double quotes must.
+    """
+    thread_id: Annotated[str | None, Field(alias="threadId", max_length=256, min_length=1)] = None
+    """
+    The thread whose path or tree to search.
+    """
+    scope: Literal["path", "tree", "all"] | None = None
+    """
+    The thread's path, its whole tree, or every thread. `path` by default, and `all` without `threadId`.
+    """
+    limit: Annotated[int | None, Field(ge=1)] = None
+    """
+    The most hits: 20 by default, 200 at most.
+    """
+
+
 ItemStatus = TypeAliasType("ItemStatus", Literal["inProgress", "completed", "failed", "declined"] | str)
 
 
@@ -1160,6 +1180,38 @@ class SandboxPolicy(BaseModel):
     type: Literal["readOnly", "workspaceWrite", "dangerFullAccess", "externalSandbox"] | str
     """
     `externalSandbox` means that the server confines nothing itself.
+    """
+
+
+class SearchHit(BaseModel):
+    """
+    An item that matches.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread that was asked about; else the one that owns the item's branch.
+    """
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The item.
+    """
+    type: str
+    """
+    Its type.
+    """
+    snippet: str
+    """
+    The text around the match.
+    """
+    offset: int | None
+    """
+    Where the snippet starts, for `item/read`. Null in a call's arguments.
+    """
+    score: float
+    """
+    Higher is better. It compares only within one result.
     """
 
 
@@ -2031,6 +2083,26 @@ class ThreadRevertedNotification(BaseModel):
     """
 
 
+class ThreadSearchParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    cursor: str | None = None
+    """
+    The `nextCursor` or `backwardsCursor` of an earlier page.
+    """
+    limit: Annotated[int | None, Field(ge=1)] = None
+    """
+    The most entries to return: 100 by default, and never over 1000. A page also ends at 4 MiB.
+    """
+    search_term: Annotated[str, Field(alias="searchTerm", max_length=10000)]
+    """
+    Plain text, as in `item/search`. It is matched by words.
+    """
+    archived: bool | None = None
+    """
+    Search the archived threads instead of the others.
+    """
+
+
 class ThreadSetNameParams(BaseModel):
     model_config = ConfigDict(populate_by_name=True)
     thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
@@ -2612,7 +2684,7 @@ class Attachment(BaseModel):
     model_config = ConfigDict(populate_by_name=True)
     kind: str
     """
-    `files` for the lists of files read and changed, `file` for one file, or `userMessages`.
+    `files` for the lists of files read and changed, `file` for one file, `userMessages` or `ledger`.
     """
     text: str
     """
@@ -3187,6 +3259,22 @@ class FileChangeRequestApprovalParams(BaseModel):
     """
 
 
+class ItemSearchResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    data: list[SearchHit]
+    """
+    The hits, best first, one for each item.
+    """
+    method: Literal["words", "hybrid"] | str
+    """
+    `hybrid` if embeddings were used as well as words.
+    """
+    note: str | None
+    """
+    Why the search was by words alone, or what it could not cover.
+    """
+
+
 class ListedModel(BaseModel):
     """
     A model in the server's configuration.
@@ -3405,6 +3493,10 @@ class Policy(BaseModel):
     """
     Whether a read that the model can still see is answered with a stub.
     """
+    history_tools: Annotated[bool | None, Field(alias="historyTools")] = None
+    """
+    Whether the model gets `history_search` and `history_read`.
+    """
     file_tiers: Annotated[list[FileTier] | None, Field(alias="fileTiers")] = None
     """
     If any, the model gets tools to keep files open in its context.
@@ -3515,6 +3607,10 @@ class Policy(BaseModel):
     """
     But only if this much is there to clear.
     """
+    trim_names_share: Annotated[float | None, Field(alias="trimNamesShare", ge=0.0, le=1.0)] = None
+    """
+    A trimmed result lists the names that it loses, in up to this share of its size.
+    """
     clear_to_share: Annotated[float | None, Field(alias="clearToShare", ge=0.0, le=1.0)] = None
     """
     At the trigger, clear old results instead of summarising, if that gets down to this share of the trigger.
@@ -3590,6 +3686,18 @@ class Policy(BaseModel):
     list_files: Annotated[bool | None, Field(alias="listFiles")] = None
     """
     Whether a summary comes with the files read and changed.
+    """
+    carry_task: Annotated[bool | None, Field(alias="carryTask")] = None
+    """
+    Whether the opening task, the live request and instructions stay word for word.
+    """
+    ledger_tokens: Annotated[int | None, Field(alias="ledgerTokens", ge=0, le=9007199254740991)] = None
+    """
+    The size of the ledger of files, names, commands and errors beside a summary.
+    """
+    ledger_max_share: Annotated[float | None, Field(alias="ledgerMaxShare", ge=0.0, le=1.0)] = None
+    """
+    Caps that at this share of the window.
     """
     carry_user_tokens: Annotated[int | None, Field(alias="carryUserTokens", ge=0, le=9007199254740991)] = None
     """
@@ -5008,6 +5116,22 @@ class ThreadRevertResponse(BaseModel):
     """
 
 
+class ThreadSearchResult(BaseModel):
+    """
+    A stored thread with a match on a branch that it owns.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    thread: Thread
+    """
+    The thread, without turns.
+    """
+    snippet: str
+    """
+    The text around its best match.
+    """
+
+
 class ThreadSpawnResponse(BaseModel):
     """
     The sub-agent's thread, with the turn that holds its task.
@@ -5121,4 +5245,20 @@ class ThreadUnarchiveResponse(BaseModel):
     thread: Thread
     """
     The thread.
+    """
+
+
+class ThreadSearchResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    next_cursor: Annotated[str | None, Field(alias="nextCursor")]
+    """
+    Continues in the same direction. Null on the last page.
+    """
+    backwards_cursor: Annotated[str | None, Field(alias="backwardsCursor")]
+    """
+    With the opposite `sortDirection`, pages back from this page's first entry, which it includes.
+    """
+    data: list[ThreadSearchResult]
+    """
+    The threads, best first.
     """

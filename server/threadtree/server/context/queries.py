@@ -1,0 +1,71 @@
+"""A search query. It is plain text: nothing in it is an operator, but for double quotes around a phrase."""
+
+import re
+from dataclasses import dataclass
+
+from threadtree.server.context.passages import UNSPACED
+
+_PHRASE = re.compile(r'["“]([^"“”]*)["”]')
+_WORD = re.compile(r"[^\W_]+")
+_POSSESSIVE = re.compile(r"(?<=\w)['\u2019]s\b")
+_MOST_TERMS = 48
+_SNIPPET_BEFORE, _SNIPPET_CHARS = 80, 300
+_COMMON = frozenset(
+    "a about an and any are as at be been but by can could did do does for from had has have he her him his how i if "  # noqa: SIM905
+    "in into is it its me my of on or our she so that the their them there these they this to was we were what when "
+    "where which who whom why will with would you your".split()
+)
+
+Term = tuple[str, ...]
+"""Words that have to be adjacent, as those of `foo-bar` or `a.py` do."""
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    required: list[Term]
+    optional: list[Term]
+
+    def snippet(self, text: str) -> tuple[int, str]:
+        """Its offset and text: the stretch with the most terms in it. Stems are approximated by their start."""
+        found = [
+            (match.start(), number)
+            for number, term in enumerate([*self.required, *self.optional])
+            for match in re.finditer(_pattern(term), text, re.IGNORECASE)
+        ]
+        reach = _SNIPPET_CHARS - _SNIPPET_BEFORE
+        best = max(
+            sorted(found), key=lambda hit: len({n for at, n in found if 0 <= at - hit[0] < reach}), default=(0, 0)
+        )
+        start = max(best[0] - _SNIPPET_BEFORE, 0)
+        return start, text[start : start + _SNIPPET_CHARS]
+
+
+def parse(text: str) -> Query:
+    required = [term for phrase in _PHRASE.findall(text) if (term := _words_of(phrase))]
+    loose = _POSSESSIVE.sub("", _PHRASE.sub(" ", text))
+    terms: list[Term] = [(pair,) for run in UNSPACED.findall(loose) for pair in _pairs(run)]
+    terms += [term for word in UNSPACED.sub(" ", loose).split() if (term := _words_of(word))]
+    telling = [term for term in terms if len(term) > 1 or term[0] not in _COMMON]
+    return Query(required[:_MOST_TERMS], list(dict.fromkeys(telling if telling or required else terms))[:_MOST_TERMS])
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
+
+
+def _words_of(text: str) -> Term:
+    """As the index has them. A run's last character stands alone there, so it is added where the run surely ends."""
+    text = text.strip()
+
+    def spaced(run: re.Match[str]) -> str:
+        ends_inside = run.end() < len(text) and len(run[0]) > 1
+        return f" {' '.join([*_pairs(run[0]), *run[0][-1:] * ends_inside])} "
+
+    return tuple(_WORD.findall(UNSPACED.sub(spaced, text).lower()))
+
+
+def _pattern(term: Term) -> str:
+    if UNSPACED.match(term[0]):
+        return re.escape(term[0])
+    stems = (re.escape(word[: max(len(word) - 3, 4)] if word.isalpha() else word) for word in term)
+    return r"(?<![a-z0-9])" + r"[a-z]*[\W_]+".join(stems)

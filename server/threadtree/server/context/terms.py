@@ -1,0 +1,43 @@
+"""Finds what a model could not guess and must have seen: paths, symbols, URLs and ids, in any script."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+_TOKEN = re.compile(r"""https?://[^\s"'<>()\[\]`\\]+|(?:[A-Za-z]:\\|[~.]{0,2}/)?[\w@][\w./\\@+-]*""")
+_QUOTED = re.compile(r"`([^`\n]{2,60})`|[「『“《]([^」』”》\n]{2,40})[」』”》]")
+_HAS_STRUCTURE = re.compile(r"[/\\_]|\w\.[^\W\d]|[^\W\d]-?\d|\d[^\W\d]{2}")
+_UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED_EDGES = re.compile(rf"^[{_UNSPACED}]+(?=[!-~]{{4}})|(?<=[0-9A-Za-z])[{_UNSPACED}]+$")
+"""These scripts put no space between a sentence and a Latin name inside it."""
+_SHORTEST, _LONGEST = 4, 160
+_SCANNED_CHARS = 200_000
+
+
+def terms_in(text: str, *, quoted: bool = False) -> list[str]:
+    """Each once, in order. With `quoted`, also what prose sets off in backticks or quotation marks."""
+    if len(text) > _SCANNED_CHARS:
+        text = f"{text[: _SCANNED_CHARS // 2]}\n{text[-_SCANNED_CHARS // 2 :]}"
+    tokens = (
+        token if token.isascii() else _UNSPACED_EDGES.sub("", token) for token in dict.fromkeys(_TOKEN.findall(text))
+    )
+    found = [term for token in tokens if _is_term(term := token.rstrip(".,:;-/\\"))]
+    if quoted:
+        found += [latin or other for latin, other in _QUOTED.findall(text)]
+    return list(dict.fromkeys(found))
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        if isinstance(each := pending.pop(), str):
+            yield each
+        elif isinstance(each, (dict, list)):
+            pending += reversed(list(each.values() if isinstance(each, dict) else each))
+
+
+def _is_term(token: str) -> bool:
+    if not _SHORTEST <= len(token) <= _LONGEST:
+        return False
+    has_inner_capital = not token.isupper() and not token[1:].islower() and token[1:] != token[1:].lower()
+    return has_inner_capital or bool(_HAS_STRUCTURE.search(token))

@@ -1,0 +1,75 @@
+"""Keeps the word index in step with the items: filled behind each commit, and emptied by a delete."""
+
+from collections.abc import Iterable
+
+from threadtree.protocol import limits
+from threadtree.server.context.passages import as_words, passages_of, source_of
+from threadtree.server.store import items
+from threadtree.server.store.segments import Position
+from threadtree.server.store.transaction import Tx, chunks
+
+_BATCH_ITEMS = 200
+_BATCH_BYTES = limits.MIB // 2
+"""A batch holds the write lock, so it is kept short."""
+
+
+async def is_behind(tx: Tx, tree_id: int | None = None) -> bool:
+    condition, args = ("", ()) if tree_id is None else ("WHERE tree_id = ?", (tree_id,))
+    return bool(await tx.row(f"SELECT 1 FROM unindexed {condition} LIMIT 1", *args))
+
+
+async def index_some(tx: Tx, tree_id: int | None = None) -> bool:
+    """Indexes one batch, of that tree or of any. False if nothing was waiting."""
+    if tree_id is None:
+        if (row := await tx.row("SELECT tree_id FROM unindexed LIMIT 1")) is None:
+            return False
+        tree_id = row[0]
+    waiting = await tx.rows(
+        "SELECT u.segment, u.depth, i.size FROM unindexed u LEFT JOIN items i USING (tree_id, segment, depth)"
+        " WHERE u.tree_id = ? ORDER BY u.segment, u.depth LIMIT ?",
+        tree_id,
+        _BATCH_ITEMS,
+    )
+    if not waiting:
+        return False
+    segment, depths, room = waiting[0][0], list[int](), _BATCH_BYTES
+    for _, depth, size in (row for row in waiting if row[0] == segment):
+        if depths and (size or 0) > room:
+            break
+        depths.append(depth)
+        room -= size or 0
+    entries = await items.at(tx, tree_id, (Position(segment, depth) for depth in depths), items.Form.WHOLE)
+    found = [(entry, passage) for entry in entries for passage in passages_of(entry.item)]
+    # The numbers are never used again, so words that a damaged row left behind can match nothing.
+    [(last,)] = await tx.rows("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'passages'")
+    numbered = list(enumerate(found, last + 1))
+    await tx.run_many(
+        "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        ((n, tree_id, segment, e.depth, source_of(e.item), p.field, p.start, len(p.text)) for n, (e, p) in numbered),
+    )
+    await tx.run_many(
+        "INSERT INTO words (rowid, text) VALUES (?, ?)", ((n, as_words(p.text)) for n, (_, p) in numbered)
+    )
+    await tx.run("DELETE FROM unindexed WHERE tree_id = ? AND segment = ? AND depth <= ?", tree_id, segment, depths[-1])
+    return True
+
+
+async def forget(tx: Tx, tree_id: int, cuts: Iterable[tuple[int, int]]) -> None:
+    """Takes out all that is deeper than each cut on its segment. Call it while the items are still there."""
+    forgotten = False
+    for segment, kept in cuts:
+        where, args = "tree_id = ? AND segment = ? AND depth > ?", (tree_id, segment, kept)
+        rows = await tx.rows(f"SELECT depth, field, start, id FROM passages WHERE {where}", *args)
+        numbers = {(depth, field, start): number for depth, field, start, number in rows}
+        for depths in chunks(sorted({row[0] for row in rows}), _BATCH_ITEMS):
+            entries = await items.at(tx, tree_id, (Position(segment, depth) for depth in depths), items.Form.WHOLE)
+            await tx.run_many(
+                "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)",
+                ((numbers[e.depth, p.field, p.start], as_words(p.text)) for e in entries for p in passages_of(e.item)),
+            )
+        for table in ("passages", "unindexed"):
+            await tx.run(f"DELETE FROM {table} WHERE {where}", *args)
+        forgotten |= bool(rows)
+    if forgotten:
+        # Until its parts are merged, the index only notes a deletion and still holds the words.
+        await tx.run("INSERT INTO words (words) VALUES ('optimize')")

@@ -1,0 +1,82 @@
+"""`history_search` and `history_read`: the way back to all that was trimmed, summarised or left on another branch."""
+
+from pydantic import Field
+
+from threadtree.protocol.base import Id
+from threadtree.protocol.calls.search import Query
+from threadtree.protocol.items import CallItem
+from threadtree.protocol.policy import Policy
+from threadtree.server.context import clipping, passages
+from threadtree.server.context.content import call_of
+from threadtree.server.jsontext import Json
+from threadtree.server.store import items
+from threadtree.server.tools.action import Action, Tool, ToolFault, Workspace
+from threadtree.server.tools.arguments import Arguments, checked, declare
+from threadtree.server.tools.inward import plan_inward
+
+_PAGE_CHARS = 8_000
+_PAGE_SHARE = 0.3
+"""Of the window, in characters: a page has to fit a result's budget, or it would be trimmed in turn."""
+
+
+class _Search(Arguments):
+    query: Query = Field(min_length=1, description='Words, or a "phrase"')
+    limit: int = Field(default=8, ge=1, le=50)
+
+
+class _Read(Arguments):
+    item_id: Id
+    offset: int = Field(default=0, ge=0, description="First character")
+    limit: int | None = Field(default=None, ge=1, description="Most characters")
+
+
+async def _plan_search(given: Json, workspace: Workspace) -> Action:
+    call = checked(_Search, given)
+
+    async def search() -> str:
+        hits = await workspace.thread.search(call.query, "history", call.limit)
+        found = (
+            f"item {hit.item_id} ({hit.type}), offset {hit.offset or 0}: {clipping.one_line(hit.snippet, 400)}"
+            for hit in hits
+        )
+        return "\n".join(found) or "Nothing matches. Try other words."
+
+    return plan_inward(["history_search", call.query], workspace, search)
+
+
+async def _plan_read(given: Json, workspace: Workspace) -> Action:
+    call = checked(_Read, given)
+
+    async def read() -> str:
+        async with workspace.thread.reading() as (tx, row):
+            entry = (await items.by_ids(tx, row.tree_id, [call.item_id], items.Form.WHOLE)).get(call.item_id)
+        if entry is None:
+            raise ToolFault(f"This conversation has no item {call.item_id}. Find one with history_search.")
+        item = entry.item
+        text = passages.text_in(item, "text") or passages.text_in(item, "data")
+        if isinstance(item, CallItem):
+            # They come after the result, so that an offset means the same here as in a marker or a hit.
+            text += f"\n\n[The call was {call_of(item).name}, with:]\n{passages.text_in(item, 'arguments')}"
+        if call.offset >= max(len(text), 1):
+            raise ToolFault(f"The item has {len(text)} characters, so offset {call.offset} is past its end.")
+        page = min(_PAGE_CHARS, int(workspace.context_window * _PAGE_SHARE))
+        end = min(call.offset + min(call.limit or page, page), len(text))
+        more = (
+            f"\n[Characters {call.offset}-{end} of {len(text)}. Use offset={end} to continue.]"
+            if end < len(text)
+            else ""
+        )
+        return text[call.offset : end] + more or "[The item has no text.]"
+
+    return plan_inward(["history_read", call.item_id], workspace, read)
+
+
+def _offered(policy: Policy) -> bool:
+    return policy.history_tools
+
+
+_SEARCHES = "Search all of this conversation, including what was trimmed, summarised or left on another branch."
+TOOLS = (
+    Tool(declare("history_search", _SEARCHES, _Search), _plan_search, _offered),
+    Tool(declare("history_read", "Read an earlier item in full, a page at a time.", _Read), _plan_read, _offered),
+)
