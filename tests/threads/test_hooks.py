@@ -86,7 +86,8 @@ def test_a_hook_is_told_what_is_about_to_happen(ws_server, hook, method):
         "thread/fork": {"itemId": ids[1], "ephemeral": False},
         "thread/navigate": {"reason": "navigate", "targetId": ids[1], "commonAncestorId": ids[1], "wantsSummary": True},
         "thread/revert": {"reason": "revert", "targetId": ids[3], "commonAncestorId": ids[3], "wantsSummary": False},
-        "thread/compact": {"reason": "manual", "firstItemId": ids[0], "firstKeptItemId": ids[4], "wantsSummary": True},
+        # The opening request is carried word for word, so the summary starts after it.
+        "thread/compact": {"reason": "manual", "firstItemId": ids[1], "firstKeptItemId": ids[4], "wantsSummary": True},
     }[method]
     assert {key: held.question["params"][key] for key in expected} == expected
     hook.answer(held.question)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.tools.project import Project
 
-NAMES = ["read", "grep", "ls", "write", "edit", "shell"]
+NAMES = ["read", "grep", "ls", "write", "edit", "shell", "history_search", "history_read"]
 
 
 def numbered(first, last):
@@ -21,7 +21,8 @@ def test_tools_are_declared_briefly_in_each_format(project, api):
     assert [tool["name"] for tool in declared] == NAMES
     schema = declared[0].get("parameters") or declared[0]["input_schema"]
     assert (list(schema["properties"]), schema["required"]) == (["path", "offset", "limit"], ["path"])
-    assert len(json.dumps(tools)) < 2_500
+    assert len(json.dumps(tools[:6])) < 2_500
+    assert len(json.dumps(tools[6:])) < 900
 
 
 def test_an_unknown_tool_is_refused_with_the_known_ones(project):
