@@ -9,7 +9,7 @@ from tests.context.chat import Chat, calls, reply, user
 from tests.context.texts import TEXTS
 from tests.support.strict_requests import FORMATS
 
-PRESETS = ["pi", "openclaw", "claude-code", "letta", "alyx", "codex", "none"]
+PRESETS = ["default", "pi", "openclaw", "claude-code", "letta", "alyx", "codex", "none"]
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,aGVsbG8="}}
 texts = st.builds(
     lambda kind, chars: (TEXTS[kind] * (chars // len(TEXTS[kind]) + 1))[:chars],

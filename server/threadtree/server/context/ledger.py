@@ -114,7 +114,7 @@ def _separator(kind: str) -> str:
 def _mentions(shown: Shown) -> Iterator[tuple[str, str, float]]:
     """A result counts as it was stored, whatever of it was masked since. What a client hid does not count."""
     item = shown.entry.item
-    if (shown.omitted and not isinstance(item, ReasoningItem)) or shown.trimmed_by_client:
+    if shown.omitted or shown.trimmed_by_client:
         return
     text = text_of(parts_of(item))
     if not isinstance(item, CallItem):

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-_TOKEN = re.compile(r"""https?://[^\s"'<>()\[\]`\\]+|(?:[A-Za-z]:\\|[~.]{0,2}/)?[\w@][\w./\\@+-]*""")
+_MARKS = r"\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3\u0e31-\u0e3a\u0e47-\u0e4e\u3099\u309a"
+"""Accents and vowel signs belong to a word, though a regular expression does not take them for letters."""
+_TOKEN = re.compile(rf"""https?://[^\s"'<>()\[\]`\\]+|(?:[A-Za-z]:\\|[~.]{{0,2}}/)?[\w@][\w{_MARKS}./\\@+-]*""")
 _QUOTED = re.compile(r"`([^`\n]{2,60})`|[「『“《]([^」』”》\n]{2,40})[」』”》]")
-_HAS_STRUCTURE = re.compile(r"[/\\_]|\w\.[^\W\d]|[^\W\d]-?\d|\d[^\W\d]{2}")
+_HAS_STRUCTURE = re.compile(rf"[/\\_]|[\w{_MARKS}]\.[^\W\d]|[^\W\d]-?\d|\d[^\W\d]{{2}}")
 _UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _UNSPACED_EDGES = re.compile(rf"^[{_UNSPACED}]+(?=[!-~]{{4}})|(?<=[0-9A-Za-z])[{_UNSPACED}]+$")
 """These scripts put no space between a sentence and a Latin name inside it."""

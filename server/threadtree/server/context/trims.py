@@ -25,10 +25,11 @@ def is_trimmable(shown: Shown) -> bool:
 
 
 def results_in(steps: Iterable[Step]) -> Iterator[Shown]:
-    """The results that a policy may trim as a matter of course: not those that a client pinned or brought back."""
+    """The results that a policy may trim as a matter of course: not those that a client has decided about."""
     for step in steps:
         for shown in step:
-            if isinstance(shown.entry.item, CallItem) and not (shown.omitted or shown.pinned or shown.restored):
+            decided = shown.omitted or shown.pinned or shown.restored or shown.trimmed_by_client
+            if isinstance(shown.entry.item, CallItem) and not decided:
                 yield shown
 
 

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from threadtree.protocol.base import Id
-from threadtree.protocol.calls.search import Query
+from threadtree.protocol.calls.search import Query, SearchHit
 from threadtree.protocol.items import CallItem
 from threadtree.protocol.policy import Policy
 from threadtree.server.context import clipping, passages
@@ -30,16 +30,17 @@ class _Read(Arguments):
     limit: int | None = Field(default=None, ge=1, description="Most characters")
 
 
+def _line_for(hit: SearchHit) -> str:
+    place = "in its arguments" if hit.offset is None else f"offset {hit.offset}"
+    return f"item {hit.item_id} ({hit.type}), {place}: {clipping.one_line(hit.snippet, 400)}"
+
+
 async def _plan_search(given: Json, workspace: Workspace) -> Action:
     call = checked(_Search, given)
 
     async def search() -> str:
         hits = await workspace.thread.search(call.query, "history", call.limit)
-        found = (
-            f"item {hit.item_id} ({hit.type}), offset {hit.offset or 0}: {clipping.one_line(hit.snippet, 400)}"
-            for hit in hits
-        )
-        return "\n".join(found) or "Nothing matches. Try other words."
+        return "\n".join(map(_line_for, hits)) or "Nothing matches. Try other words."
 
     return plan_inward(["history_search", call.query], workspace, search)
 
