@@ -1,12 +1,16 @@
 """A search query. It is plain text: nothing in it is an operator, but for double quotes around a phrase."""
 
 import re
+import unicodedata
+from bisect import bisect_left
 from dataclasses import dataclass
 
 from threadtree.server.context.passages import UNSPACED
 
 _PHRASE = re.compile(r'["“]([^"“”]*)["”]')
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[^\W_](?:[^\W_]|[\u0300-\u036f])*")
+"""As in the index, a combining accent does not end a word."""
+_ACCENTED = re.compile(r"[\u00c0-\u024f\u1e00-\u1eff]")
 _POSSESSIVE = re.compile(r"(?<=\w)['\u2019]s\b")
 _MOST_TERMS = 48
 _SNIPPET_BEFORE, _SNIPPET_CHARS = 80, 300
@@ -26,16 +30,20 @@ class Query:
     optional: list[Term]
 
     def snippet(self, text: str) -> tuple[int, str]:
-        """Its offset and text: the stretch with the most terms in it. Stems are approximated by their start."""
-        found = [
+        """Its offset and text: the stretch with the most terms in it. The closer a match, the more it counts."""
+        patterns = dict.fromkeys(each for term in (*self.required, *self.optional) for each in _patterns(term))
+        plain = _without_accents(text)
+        found = sorted(
             (match.start(), number)
-            for number, term in enumerate([*self.required, *self.optional])
-            for match in re.finditer(_pattern(term), text, re.IGNORECASE)
-        ]
-        reach = _SNIPPET_CHARS - _SNIPPET_BEFORE
-        best = max(
-            sorted(found), key=lambda hit: len({n for at, n in found if 0 <= at - hit[0] < reach}), default=(0, 0)
+            for number, pattern in enumerate(patterns)
+            for match in re.finditer(pattern, plain, re.IGNORECASE)
         )
+
+        def worth(first: int) -> int:
+            end = bisect_left(found, (found[first][0] + _SNIPPET_CHARS - _SNIPPET_BEFORE, 0))
+            return len({number for _, number in found[first:end]})
+
+        best = found[max(range(len(found)), key=worth)] if found else (0, 0)
         start = max(best[0] - _SNIPPET_BEFORE, 0)
         return start, text[start : start + _SNIPPET_CHARS]
 
@@ -64,8 +72,17 @@ def _words_of(text: str) -> Term:
     return tuple(_WORD.findall(UNSPACED.sub(spaced, text).lower()))
 
 
-def _pattern(term: Term) -> str:
+def _patterns(term: Term) -> list[str]:
+    """The term itself, and then ever shorter starts of its words, which stand in for their stems."""
     if UNSPACED.match(term[0]):
-        return re.escape(term[0])
-    stems = (re.escape(word[: max(len(word) - 3, 4)] if word.isalpha() else word) for word in term)
-    return r"(?<![a-z0-9])" + r"[a-z]*[\W_]+".join(stems)
+        return [re.escape(word) for word in term]
+    words = list(map(_without_accents, term))
+    stems = [word[: max(len(word) - 3, 4)] if word.isalpha() else word for word in words]
+    roots = [word[:3] if word.isalpha() else word for word in words]
+    whole, *starts = (r"(?<![a-z0-9])" + r"[a-z]*[\W_]+".join(map(re.escape, each)) for each in (words, stems, roots))
+    return [whole + r"(?![a-z0-9])", *starts]
+
+
+def _without_accents(text: str) -> str:
+    """It keeps the length, so that offsets hold."""
+    return _ACCENTED.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], text)

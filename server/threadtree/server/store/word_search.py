@@ -10,6 +10,10 @@ from threadtree.server.store.transaction import Tx, slots
 
 _MOST_RANKED = 4_000
 """How many passages one query scores. Where more match, the rarer words decide, and then the newer passages."""
+_LEAST_RANKED = 1_000
+"""Enough where all the words are common, since those tell passages apart so little."""
+_MOST_COMMON_SCORED = 4
+"""Scoring a word reads its whole list of passages, to count them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,27 +54,30 @@ async def matches(tx: Tx, query: Query, scope: Scope, wanted: int) -> list[Match
         return []
     counting = f"(SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT {_MOST_RANKED + 1}))"
     [counts] = await tx.rows(f"SELECT {', '.join([counting] * len(optional))}", *optional)
-    rare, total = [], 0
+    rare, common, total = [], [], 0
     for count, phrase in sorted(zip(counts, optional, strict=True)):
         if (total := total + count) <= _MOST_RANKED:
             rare.append(phrase)
-    common = [phrase for phrase in optional if phrase not in rare]
-    found = await _ranked(tx, " OR ".join(rare), scope) if rare else []
+        else:
+            common.append(phrase)
+    # The second half is true wherever the first is. It is there to let common words add to the score.
+    also = f" AND ({' OR '.join([*rare, *common[:_MOST_COMMON_SCORED]])})" if common else ""
+    found = await _ranked(tx, f"({' OR '.join(rare)}){also}", scope) if rare else []
     # Each further try is a weaker kind of match, so it ranks under those before it.
     for joint in (" AND ", " OR ")[: len(common)]:
         if len({match[:3] for match in found}) < wanted:
-            more = await _ranked(tx, joint.join(common), scope)
+            more = await _ranked(tx, joint.join(common), scope, min(_LEAST_RANKED + wanted * 4, _MOST_RANKED))
             scale = min(found[-1].score / more[0].score / 2, 1) if found and more else 1
             found += [match._replace(score=match.score * scale) for match in more]
     return found
 
 
-async def _ranked(tx: Tx, expression: str, scope: Scope) -> list[Match]:
+async def _ranked(tx: Tx, expression: str, scope: Scope, most: int = _MOST_RANKED) -> list[Match]:
     before, before_args, condition, args = scope.sql()
     rows = await tx.rows(
         f"""{before} SELECT p.tree_id, p.segment, p.depth, p.field, p.start, p.length, -bm25(words)
             FROM words CROSS JOIN passages p WHERE words MATCH ? AND p.id = words.rowid AND {condition}
-            ORDER BY words.rowid DESC LIMIT {_MOST_RANKED}""",
+            ORDER BY words.rowid DESC LIMIT {most}""",
         *before_args,
         expression,
         *args,

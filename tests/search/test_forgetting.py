@@ -1,0 +1,39 @@
+"""A deleted thread leaves nothing in the word index, unless a fork reaches it."""
+
+import contextlib
+import sqlite3
+
+from tests.context.chat import calls, prose
+from tests.threads.talk import Talk, assistant, bytes_in, user
+
+# Each is its own stem, and starts unlike any other, so that the index stores it whole.
+SHARED, KEPT, OWN = "xq7shar3d", "vq7k3pt", ["zq7said9", "yq7argum3nt9", "wq7r3sult9", "龘靐"]
+
+
+def test_a_delete_erases_what_no_fork_reaches(spawn):
+    peer = spawn()
+    talk, bystander = Talk(peer), Talk(peer)
+    bystander.say(user(KEPT))
+    talk.say(user(SHARED), assistant("Yes."))
+    fork = talk.fork()
+    talk.say(user(f"{OWN[0]} {OWN[3]}"), *calls(("fetch", {"url": OWN[1]}, f"{prose(20_000)} {OWN[2]}")))
+
+    def check(*left):
+        words = [SHARED, KEPT, *OWN]
+        assert [word for word in words if peer.call("item/search", query=word)["data"]] == list(left)
+        assert [word for word in words if peer.call("thread/search", searchTerm=word)["data"]] == list(left)
+        stored = bytes_in(peer.db.parent)
+        assert [word for word in words if word.encode() in stored] == list(left)
+        with contextlib.closing(sqlite3.connect(peer.db, isolation_level=None)) as db:
+            db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
+            indexed = [word for word in words if db.execute("SELECT 1 FROM words(?)", [word]).fetchall()]
+        assert indexed == list(left)
+
+    check(SHARED, KEPT, *OWN)
+    talk.call("thread/delete")
+    check(SHARED, KEPT)
+    # This takes a position that the delete freed.
+    fork.say(user(OWN[0]))
+    check(SHARED, KEPT, OWN[0])
+    fork.call("thread/delete")
+    check(KEPT)
