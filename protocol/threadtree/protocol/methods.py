@@ -10,6 +10,7 @@ from threadtree.protocol.calls import (
     handshake,
     hooks,
     items,
+    memory,
     search,
     settings,
     startup,
@@ -279,6 +280,36 @@ THREAD_TOOLS_CALL = _request(
     tools.ThreadToolsCallParams,
     tools.ThreadToolsCallResponse,
     "Runs a built-in tool under the thread's permissions. The caller is asked for any approval.",
+)
+THREAD_MEMORY_READ = _request(
+    "thread/memory/read",
+    memory.ThreadMemoryReadParams,
+    memory.ThreadMemoryReadResponse,
+    "Reads the memory blocks of the thread's branch.",
+)
+THREAD_MEMORY_SET = _request(
+    "thread/memory/set",
+    memory.ThreadMemorySetParams,
+    memory.ThreadMemorySetResponse,
+    "Makes, changes or removes a memory block. What is left out stays as it is.",
+)
+THREAD_FILES_ATTACH = _request(
+    "thread/files/attach",
+    memory.ThreadFilesAttachParams,
+    memory.ThreadFilesAttachResponse,
+    "Parses a text, HTML or PDF file and keeps its text on this branch, for the model to open and search.",
+)
+THREAD_FILES_LIST = _request(
+    "thread/files/list",
+    memory.ThreadFilesListParams,
+    memory.ThreadFilesListResponse,
+    "Lists the files attached on this branch.",
+)
+THREAD_FILES_REMOVE = _request(
+    "thread/files/remove",
+    memory.ThreadFilesRemoveParams,
+    memory.ThreadFilesRemoveResponse,
+    "Takes an attached file off this branch, and closes it.",
 )
 THREAD_SETTINGS_UPDATE = _request(
     "thread/settings/update",

@@ -36,7 +36,14 @@ class _Reads(Model):
     read_deduplicate: bool = _setting(False, "Whether a read that the model can still see is answered with a stub.")
     history_tools: bool = _setting(False, "Whether the model gets `history_search` and `history_read`.")
     file_tiers: list[FileTier] = _setting([], "If any, the model gets tools to keep files open in its context.")
-    open_files_max_share: Share = _setting(0.7, "Caps the open files together at this share of the window.")
+    open_files_max_share: Share = _setting(
+        0.7, "Open files close to keep them and the blocks in this share of the window."
+    )
+
+    memory_tools: bool = _setting(False, "Whether the model gets memory blocks, archival notes and search of files.")
+    memory_block_chars: Positive = _setting(100_000, "The limit of a memory block that was given none.")
+    memory_core_block_chars: Positive = _setting(20_000, "The same for `persona` and `human`.")
+    memory_max_share: Share = _setting(0.25, "Caps the blocks together at this share of the window.")
 
     bootstrap_files: list[Id] = _setting([], "Files in the working folder that go into the instructions.")
     bootstrap_file_chars: Positive = _setting(12_000, "The most characters of each.")

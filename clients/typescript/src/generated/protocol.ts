@@ -124,6 +124,11 @@ export interface ClientRequestParams {
   "thread/compact/start": ThreadCompactStartParams;
   "thread/tools/list": ThreadToolsListParams;
   "thread/tools/call": ThreadToolsCallParams;
+  "thread/memory/read": ThreadMemoryReadParams;
+  "thread/memory/set": ThreadMemorySetParams;
+  "thread/files/attach": ThreadFilesAttachParams;
+  "thread/files/list": ThreadFilesListParams;
+  "thread/files/remove": ThreadFilesRemoveParams;
   "thread/settings/update": ThreadSettingsUpdateParams;
   "account/read": GetAccountParams;
   "model/list": ModelListParams;
@@ -309,9 +314,25 @@ export interface Policy {
    */
   fileTiers?: FileTier[];
   /**
-   * Caps the open files together at this share of the window.
+   * Open files close to keep them and the blocks in this share of the window.
    */
   openFilesMaxShare?: number;
+  /**
+   * Whether the model gets memory blocks, archival notes and search of files.
+   */
+  memoryTools?: boolean;
+  /**
+   * The limit of a memory block that was given none.
+   */
+  memoryBlockChars?: number;
+  /**
+   * The same for `persona` and `human`.
+   */
+  memoryCoreBlockChars?: number;
+  /**
+   * Caps the blocks together at this share of the window.
+   */
+  memoryMaxShare?: number;
   /**
    * Files in the working folder that go into the instructions.
    */
@@ -1938,6 +1959,104 @@ export interface ThreadToolsCallParams {
    */
   arguments?: JsonValue;
 }
+export interface ThreadMemoryReadParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+}
+export interface ThreadMemorySetParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * The block to change or make: up to 64 letters, digits, `_`, `-`, `.` and `/`.
+   */
+  label: string;
+  /**
+   * Its whole text. Over the limit, it is `tooLarge`.
+   */
+  value?: string | null;
+  /**
+   * The most characters that it may have. A small window lowers this.
+   */
+  limit?: number | null;
+  /**
+   * What it is for.
+   */
+  description?: string | null;
+  /**
+   * Take the block away instead. `persona` and `human` go back to their defaults.
+   */
+  remove?: boolean | null;
+}
+export interface ThreadFilesAttachParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * A file on the server, absolute or from the thread's `cwd`. Give this, `content` or `contentBase64`: at most 20 MiB, which parse to at most 5,000,000 characters.
+   */
+  path?: string | null;
+  /**
+   * The file's text.
+   */
+  content?: string | null;
+  /**
+   * The file's bytes, as for a PDF.
+   */
+  contentBase64?: string | null;
+  /**
+   * A name without folders; by default that of `path`. A file that has it is replaced.
+   */
+  name?: string | null;
+  /**
+   * The encoding of a text or HTML file's bytes, if it is not UTF-8.
+   */
+  encoding?: string | null;
+}
+export interface ThreadFilesListParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+}
+export interface ThreadFilesRemoveParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+   */
+  requestKey?: string | null;
+  /**
+   * Fail with `conflict` unless the thread is at this revision.
+   */
+  expectedRevision?: number | null;
+  /**
+   * The file to take off this branch. Its item stays in the history.
+   */
+  name: string;
+}
 export interface ThreadSettingsUpdateParams {
   /**
    * The thread to act on.
@@ -2037,6 +2156,11 @@ export interface ClientRequestResults {
   "thread/compact/start": ThreadCompactStartResponse;
   "thread/tools/list": ThreadToolsListResponse;
   "thread/tools/call": ThreadToolsCallResponse;
+  "thread/memory/read": ThreadMemoryReadResponse;
+  "thread/memory/set": ThreadMemorySetResponse;
+  "thread/files/attach": ThreadFilesAttachResponse;
+  "thread/files/list": ThreadFilesListResponse;
+  "thread/files/remove": ThreadFilesRemoveResponse;
   "thread/settings/update": ThreadSettingsUpdateResponse;
   "account/read": GetAccountResponse;
   "model/list": ModelListResponse;
@@ -3852,6 +3976,102 @@ export interface ThreadToolsCallResponse {
    * What to tell the model. Nothing is appended for you.
    */
   text: string;
+}
+export interface ThreadMemoryReadResponse {
+  /**
+   * The blocks on this branch. `persona` and `human` are always there.
+   */
+  blocks: MemoryBlock[];
+}
+/**
+ * Text that is sent with the instructions, and that the model can edit.
+ */
+export interface MemoryBlock {
+  /**
+   * Its name.
+   */
+  label: string;
+  /**
+   * Its text.
+   */
+  value: string;
+  /**
+   * The most characters that it may have in the thread's window.
+   */
+  limit: number;
+  /**
+   * What the model is told that it is for.
+   */
+  description: string;
+}
+export interface ThreadMemorySetResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The fallbacks that ran, such as going on without a hook that hung.
+   */
+  warnings?: string[] | null;
+  /**
+   * The blocks after the change.
+   */
+  blocks: MemoryBlock[];
+}
+export interface ThreadFilesAttachResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
+  /**
+   * The fallbacks that ran, such as going on without a hook that hung.
+   */
+  warnings?: string[] | null;
+  /**
+   * The file.
+   */
+  file: AttachedFile;
+  /**
+   * Whether it took the place of one with its name.
+   */
+  replaced: boolean;
+}
+/**
+ * A file whose text the thread keeps.
+ */
+export interface AttachedFile {
+  /**
+   * What the model's tools call it.
+   */
+  name: string;
+  /**
+   * The `custom` item that has its text, as `data.text`.
+   */
+  itemId: string;
+  /**
+   * What it was parsed as.
+   */
+  kind: "text" | "html" | "pdf";
+  /**
+   * The length of its text.
+   */
+  chars: number;
+  /**
+   * The lines of its text.
+   */
+  lines: number;
+}
+export interface ThreadFilesListResponse {
+  /**
+   * This branch's files by name, 200 at most.
+   */
+  data: AttachedFile[];
+}
+export interface ThreadFilesRemoveResponse {
+  /**
+   * The thread's revision after this call.
+   */
+  revision: number;
 }
 export interface ThreadSettingsUpdateResponse {
   /**

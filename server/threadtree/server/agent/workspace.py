@@ -1,8 +1,8 @@
 """What the server adds to a thread in order to run it: built-in tools, and a word on where it is working."""
 
 import sys
-from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from anyio import to_thread
 
 from threadtree.protocol.calls.search import SearchHit
 from threadtree.protocol.content import ToolSpec
-from threadtree.protocol.items import CustomItem, SettingsItem
+from threadtree.protocol.items import SettingsItem
 from threadtree.protocol.policy import Policy
 from threadtree.server import tools
 from threadtree.server.context.content import qualified
@@ -20,13 +20,13 @@ from threadtree.server.context.passages import Source
 from threadtree.server.context.view import View, view_of
 from threadtree.server.errors import Refusal
 from threadtree.server.providers import endpoints
-from threadtree.server.store import marks
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
 from threadtree.server.store.word_search import Scope
-from threadtree.server.threads import searching
-from threadtree.server.threads.conversation import Conversation
+from threadtree.server.threads import passage_search, searching, states
 from threadtree.server.threads.core import Core, check_writable
+from threadtree.server.threads.passage_search import FoundPassages
+from threadtree.server.threads.searching import Found
 from threadtree.server.threads.writer import Writer
 from threadtree.server.tokens import Counter
 from threadtree.server.tools.action import ToolFault, Workspace
@@ -86,30 +86,40 @@ class _StoredThread:
         return await self.core.counters.best()
 
     async def search(self, query: str, source: Source, limit: int) -> list[SearchHit]:
+        return (await self.find(query, source, limit)).hits
+
+    async def find(self, query: str, source: Source, limit: int) -> Found:
+        with _as_failed_search():
+            return await searching.search(self.core, query, await self._scope(source), self.thread_id, limit)
+
+    async def find_passages(self, query: str, file_ids: Collection[str], limit: int) -> FoundPassages:
+        with _as_failed_search():
+            scope = await self._scope("file")
+            return await passage_search.search(self.core, query, scope, self.thread_id, file_ids, limit)
+
+    async def _scope(self, source: Source) -> Scope:
         async with self.reading() as (_, row):
-            scope = Scope(row.tree_id, None if source == "history" else row.leaf, (source,))
-        try:
-            return (await searching.search(self.core, query, scope, row.id, limit)).hits
-        except Refusal as refusal:
-            raise ToolFault(f"The search failed: {refusal.message}.") from None
+            return Scope(row.tree_id, None if source == "history" else row.leaf, (source,))
 
     async def state(self, custom_type: str) -> Any:
         async with self.reading() as (tx, row):
-            return await _state_at(tx, row, custom_type)
+            return await states.read(tx, row, custom_type)
 
     async def change_state(self, custom_type: str, change: Callable[[Any], tuple[Any, R]]) -> R:
         async with self.writing() as writer:
-            before = await _state_at(writer.tx, writer.thread, custom_type)
+            before = await states.read(writer.tx, writer.thread, custom_type)
             after, result = change(before)
             if after != before:
-                await Conversation(writer).add(CustomItem(custom_type=custom_type, data=after))
+                await states.write(writer, custom_type, after)
         return result
 
 
-async def _state_at(tx: Tx, thread: ThreadRow, custom_type: str) -> Any:
-    key = marks.state_key(custom_type)
-    entry = (await marks.newest(tx, thread.tree_id, thread.leaf, [key])).get(key)
-    return entry.item.data if entry and isinstance(entry.item, CustomItem) else None
+@contextmanager
+def _as_failed_search() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise ToolFault(f"The search failed: {refusal.message}.") from None
 
 
 @asynccontextmanager

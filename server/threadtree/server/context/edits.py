@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, CustomItem, Item, SettingsItem
 from threadtree.server.context.entry import Entry
-from threadtree.server.context.window import INSTRUCTION_SETTINGS, OPEN_FILES, TOOL_SETTINGS
+from threadtree.server.context.window import INSTRUCTION_SETTINGS, SHOWN_STATES, TOOL_SETTINGS
 
 _WHOLE_PROMPT = -1
 
@@ -38,9 +38,9 @@ class Edits:
         cut_depth: int,
         carried_ids: Container[str] = (),
         *,
-        has_open_files: bool = False,
+        has_shown_state: bool = False,
     ) -> None:
-        """Open files are sent only under some policies, so with any, a change of policy may change the prefix."""
+        """A state is shown only under some policies, so with any, a change of policy may change the prefix."""
         self._carried_ids = carried_ids
         self.looks: dict[str, Look] = {}
         self.reasons: dict[str, str | None] = {}
@@ -59,7 +59,7 @@ class Edits:
                     self._apply(entry.depth, item, target_id)
             elif isinstance(item, ContextCompactionItem):
                 self._changes.append(_Change(entry.depth, item.id, _WHOLE_PROMPT, Look(excluded=True), _AS_STORED))
-            elif _changes_prefix(item) or (has_open_files and isinstance(item, SettingsItem) and item.policy):
+            elif _changes_prefix(item) or (has_shown_state and isinstance(item, SettingsItem) and item.policy):
                 self._changes.append(_Change(entry.depth, item.id, _WHOLE_PROMPT, False, True))
 
     def overrides(self, item_id: str) -> bool:
@@ -126,5 +126,5 @@ class Edits:
 
 def _changes_prefix(item: Item) -> bool:
     if not isinstance(item, SettingsItem):
-        return isinstance(item, CustomItem) and item.custom_type == OPEN_FILES
+        return isinstance(item, CustomItem) and item.custom_type in SHOWN_STATES
     return any(getattr(item, name) is not None for name in (*INSTRUCTION_SETTINGS, *TOOL_SETTINGS))

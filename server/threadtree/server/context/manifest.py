@@ -8,7 +8,7 @@ from threadtree.protocol.items import CallItem
 from threadtree.server.context import costs
 from threadtree.server.context.prompt import Shown
 from threadtree.server.context.view import DAMAGED_REASON, View, is_damaged
-from threadtree.server.context.window import INSTRUCTION_SETTINGS, OPEN_FILES, TOOL_SETTINGS
+from threadtree.server.context.window import INSTRUCTION_SETTINGS, SHOWN_STATES, TOOL_SETTINGS
 from threadtree.server.tokens import Counter
 
 
@@ -33,7 +33,7 @@ def _head(view: View, counter: Counter) -> Iterator[ManifestEntry]:
     for damaged_id in {entry.item.id for entry in sources.values() if is_damaged(entry.item)}:
         yield ManifestEntry(item_id=damaged_id, kind="settings", state="omitted", reason=DAMAGED_REASON, tokens=0)
     for kind, names, tokens in (
-        ("instructions", (*INSTRUCTION_SETTINGS, OPEN_FILES), costs.instructions_cost),
+        ("instructions", (*INSTRUCTION_SETTINGS, *SHOWN_STATES), costs.instructions_cost),
         ("tools", TOOL_SETTINGS, costs.tools_cost),
     ):
         if cost := tokens(view.prompt, counter):

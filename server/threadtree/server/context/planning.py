@@ -12,7 +12,7 @@ from threadtree.server.context.entry import FLUSHED
 from threadtree.server.context.prompt import Shown, Step
 from threadtree.server.context.trims import Trim, images_note, is_trimmable, stored_texts
 from threadtree.server.context.view import View
-from threadtree.server.context.window import INSTRUCTION_SETTINGS, OPEN_FILES, TOOL_SETTINGS
+from threadtree.server.context.window import INSTRUCTION_SETTINGS, SHOWN_STATES, TOOL_SETTINGS
 from threadtree.server.errors import Refusal
 from threadtree.server.tokens import Counter
 
@@ -108,7 +108,7 @@ class Planner:
         )
 
     def too_large(self) -> Refusal:
-        settings = self._view.window.sources_of([*INSTRUCTION_SETTINGS, *TOOL_SETTINGS, OPEN_FILES])
+        settings = self._view.window.sources_of([*INSTRUCTION_SETTINGS, *TOOL_SETTINGS, *SHOWN_STATES])
         ids, ceiling = [*settings, *(shown.entry.item.id for shown in self._pins)], self.budget.ceiling
         return Refusal(
             "tooLarge",

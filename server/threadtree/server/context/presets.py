@@ -98,6 +98,7 @@ _BUILT_IN: dict[str, dict[str, Any]] = {
         "result_max_chars": 50_000,
         "trigger_share": 0.9,
         "history_tools": True,
+        "memory_tools": True,
         "cut": "slidingWindow",
         "summary_max_tokens": 2_000,
         "summary_style": "brief",

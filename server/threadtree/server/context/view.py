@@ -1,6 +1,6 @@
 """The prompt that a window stands for. It is a pure function of the path: it neither counts nor reads files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -18,7 +18,7 @@ from threadtree.protocol.items import (
 from threadtree.server.context.edits import Edits
 from threadtree.server.context.entry import DAMAGED, Entry
 from threadtree.server.context.prompt import Prompt, Shown, Step
-from threadtree.server.context.window import OPEN_FILES, Window
+from threadtree.server.context.window import SHOWN_STATES, Window
 
 USER_MESSAGES = "userMessages"
 DAMAGED_REASON = "its stored row is damaged"
@@ -43,7 +43,7 @@ def view_of(window: Window, model: str | None = None) -> View:
         [*window.behind, *window.entries],
         window.entries[0].depth,
         {each.entry.item.id for each in carried},
-        has_open_files=OPEN_FILES in window.setting_entries,
+        has_shown_state=any(name in window.setting_entries for name in SHOWN_STATES),
     )
     pinned = _steps((entry for entry in window.behind if entry.step_depth in edits.pinned_steps), edits)
     live = _steps(window.entries, edits)
@@ -51,7 +51,7 @@ def view_of(window: Window, model: str | None = None) -> View:
     # One that has since been pinned is sent as a pin, and one that has been excluded not at all.
     carried = [shown for shown in carried if not edits.overrides(shown.entry.item.id)]
     settings = window.settings
-    added = [settings.developer_instructions, settings.bootstrap, settings.environment, _open_files(window)]
+    added = [settings.developer_instructions, settings.bootstrap, settings.environment, *_shown_states(window)]
     prompt = Prompt(
         instructions=settings.instructions or "",
         developer_instructions="\n\n".join(filter(None, added)),
@@ -99,13 +99,13 @@ def _carried(compaction: Entry) -> list[Shown]:
     return carried
 
 
-def _open_files(window: Window) -> str | None:
-    """Under a policy without the tools to close them, they are not sent."""
+def _shown_states(window: Window) -> Iterator[str]:
+    """Under a policy without the tools to change it, a state is not sent."""
     policy = window.settings.policy
-    match window.setting_entries.get(OPEN_FILES) if policy and policy.file_tiers else None:
-        case Entry(item=CustomItem(data={"shown": str(text)})):
-            return text
-    return None
+    for custom_type, is_sent in SHOWN_STATES.items():
+        match window.setting_entries.get(custom_type) if policy and is_sent(policy) else None:
+            case Entry(item=CustomItem(data={"shown": str(text)})):
+                yield text
 
 
 def _within(depths: range, window: Window) -> range:

@@ -1,16 +1,24 @@
 """The part of a path that can still matter to the model. Its size follows the live context, not the history."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, Item, SettingsItem
+from threadtree.protocol.policy import Policy
 from threadtree.server.context.entry import Entry
 
 INSTRUCTION_SETTINGS = ("instructions", "developer_instructions", "bootstrap", "environment")
 TOOL_SETTINGS = ("tools", "built_in_tools")
 
+MEMORY_BLOCKS = "threadtree/memoryBlocks"
+FILE_LIST = "threadtree/attachedFiles"
 OPEN_FILES = "threadtree/openFiles"
-"""The `customType` of the state that says which files are open. The newest is sent with the instructions."""
+SHOWN_STATES: dict[str, Callable[[Policy], bool]] = {
+    MEMORY_BLOCKS: lambda policy: policy.memory_tools,
+    FILE_LIST: lambda policy: bool(policy.file_tiers),
+    OPEN_FILES: lambda policy: bool(policy.file_tiers),
+}
+"""By `customType`, the states whose newest `shown` is sent with the instructions, and under which policies."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +26,7 @@ class Window:
     settings: SettingsItem
     """The newest value of each setting."""
     setting_entries: dict[str, Entry]
-    """Where each was set, and under `OPEN_FILES` the newest such item."""
+    """Where each was set, and the newest item of each of `SHOWN_STATES`."""
     root_id: str
     opening_request_id: str | None
     compaction: Entry | None

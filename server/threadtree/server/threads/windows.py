@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from threadtree.protocol.items import ContextCompactionItem
 from threadtree.server.context.entry import Entry
-from threadtree.server.context.window import OPEN_FILES, Window, excluded_ids, pin_targets, settings_from
+from threadtree.server.context.window import SHOWN_STATES, Window, excluded_ids, pin_targets, settings_from
 from threadtree.server.store import items, marks, segments
 from threadtree.server.store.items import Form
 from threadtree.server.store.segments import Path, Position
@@ -13,7 +13,7 @@ from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
 
 _THREADS_KEPT = 8
-_OPEN_FILES = marks.state_key(OPEN_FILES)
+_STATES = {marks.state_key(custom_type): custom_type for custom_type in SHOWN_STATES}
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +35,10 @@ class Windows:
             tx,
             path.tree_id,
             path.leaf,
-            [*marks.SETTINGS, marks.COMPACTION, marks.EDIT, marks.OPENING_REQUEST, _OPEN_FILES],
+            [*marks.SETTINGS, marks.COMPACTION, marks.EDIT, marks.OPENING_REQUEST, *_STATES],
         )
         opening = found.pop(marks.OPENING_REQUEST, None)
-        if _OPEN_FILES in found:
-            found[OPEN_FILES] = found.pop(_OPEN_FILES)
+        found = {_STATES.get(key, key): entry for key, entry in found.items()}
         edits = await marks.every(tx, path.tree_id, path.leaf, marks.EDIT) if found.pop(marks.EDIT, None) else []
         compaction = await _in_force(tx, path, found.pop(marks.COMPACTION, None), excluded_ids(edits))
         cut = await _cut_of(tx, path, compaction)

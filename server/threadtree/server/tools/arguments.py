@@ -19,6 +19,7 @@ def _without_nul(text: str) -> str:
 
 SystemText = Annotated[str, AfterValidator(_without_nul)]
 PathText = Annotated[str, Field(max_length=4_096), AfterValidator(_without_nul)]
+Tag = Annotated[str, Field(min_length=1, max_length=100)]
 
 
 class Arguments(BaseModel):
@@ -56,7 +57,7 @@ def declare(name: str, description: str, shape: type[Arguments]) -> ToolSpec:
     """Every request carries this, so the schema has only names, types and the descriptions that were written."""
     words: dict[Any, str] = {str: "string", int: "integer", float: "number", bool: "boolean"}
     types: dict[Any, Json] = {each: {"type": word} for kind, word in words.items() for each in (kind, kind | None)}
-    types[list[PathText]] = {"type": "array", "items": {"type": "string"}}
+    types[list[PathText]] = types[list[Tag]] = {"type": "array", "items": {"type": "string"}}
     properties = {
         key: {**types[field.annotation], **({"description": field.description} if field.description else {})}
         for key, field in shape.model_fields.items()

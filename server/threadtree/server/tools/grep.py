@@ -5,7 +5,7 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from threadtree.server.tools import paths
 from threadtree.server.tools.action import Action, Tool, ToolFault, Workspace
 from threadtree.server.tools.arguments import Arguments, PathText, checked, declare
 from threadtree.server.tools.looking import plan_look
+from threadtree.server.tools.open_file_set import attached_path
 from threadtree.server.tools.text_files import lines_of, open_text
 
 _MOST_MATCHES = 100
@@ -36,15 +37,15 @@ class Grep(Arguments):
 
 
 async def _plan(given: Json, workspace: Workspace) -> Action:
-    return await plan_search(checked(Grep, given), workspace, hits=[])
+    return await plan_search(checked(Grep, given), workspace, hits=[], attached={})
 
 
-async def plan_search(call: Grep, workspace: Workspace, hits: list[Path]) -> Action:
-    """Running it adds to `hits` the real path of each match that it shows."""
+async def plan_search(call: Grep, workspace: Workspace, hits: list[str], attached: Mapping[str, str]) -> Action:
+    """Running it searches the texts then in `attached` too, and adds to `hits` the path of each match that it shows."""
     words = ["grep", *["-i"] * call.ignore_case, *([f"--include={call.glob}"] if call.glob else []), call.pattern]
     shown_as = {"type": "search", "query": call.pattern}
     return await plan_look(
-        words, shown_as, call.path, workspace, lambda root: _Search(call, workspace, root).report(hits)
+        words, shown_as, call.path, workspace, lambda root: _Search(call, workspace, root).report(hits, attached)
     )
 
 
@@ -57,11 +58,11 @@ class _Search:
         self._deadline = time.monotonic() + self._seconds
         self._skipped: Counter[str] = Counter()
 
-    def report(self, hits: list[Path]) -> str:
+    def report(self, hits: list[str], attached: Mapping[str, str]) -> str:
         found: list[str] = []
         notes: list[str] = []
         try:
-            for real, match in self._in_folder() if self._root.is_dir() else self._in_file(self._root, self._root):
+            for real, match in self._everywhere(attached):
                 if len(found) == _MOST_MATCHES:
                     notes.append(f"[Showing the first {_MOST_MATCHES} matches. Narrow the pattern, path or glob.]")
                     break
@@ -77,6 +78,16 @@ class _Search:
         if self._skipped:
             notes.append(f"[Not searched: {', '.join(f'{what} ({n})' for what, n in self._skipped.items())}.]")
         return "\n".join([*(found or ["No matches."]), *notes])
+
+    def _everywhere(self, attached: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+        """An attached file's name hides a file on disk that has it."""
+        for name, text in attached.items():
+            if name == self._call.path or not self._call.glob or _fits(Path(name), self._call.glob):
+                lines = text.removesuffix("\n").split("\n")
+                yield from ((attached_path(name), match) for match in self._in_lines(name, lines))
+        if self._call.path not in attached:
+            on_disk = self._in_folder() if self._root.is_dir() else self._in_file(self._root, self._root)
+            yield from ((paths.printable(real), match) for real, match in on_disk)
 
     def _in_folder(self) -> Iterator[tuple[Path, str]]:
         for folder, folders, names in os.walk(self._root, onerror=lambda _: self._skipped.update(["unreadable"])):
@@ -103,12 +114,18 @@ class _Search:
     def _in_file(self, real: Path, path: Path) -> Iterator[tuple[Path, str]]:
         name = path.relative_to(self._cwd) if path.is_relative_to(self._cwd) else path
         with open_text(real, self._call.path) as file:
-            for number, raw in enumerate(lines_of(file, _SEARCHED_BYTES), start=1):
-                if len(raw) > _SEARCHED_BYTES:
-                    self._skipped["the ends of lines over 1 MiB"] += 1
-                line = raw.decode(errors="replace").removesuffix("\n")
-                if match := self._pattern.search(line, timeout=self._time_left(), concurrent=True):
-                    yield real, f"{name.as_posix()}:{number}:{_around(line, match.start())}"
+            lines = map(self._decoded, lines_of(file, _SEARCHED_BYTES))
+            yield from ((real, match) for match in self._in_lines(name.as_posix(), lines))
+
+    def _decoded(self, raw: bytes) -> str:
+        if len(raw) > _SEARCHED_BYTES:
+            self._skipped["the ends of lines over 1 MiB"] += 1
+        return raw.decode(errors="replace").removesuffix("\n")
+
+    def _in_lines(self, name: str, lines: Iterable[str]) -> Iterator[str]:
+        for number, line in enumerate(lines, start=1):
+            if match := self._pattern.search(line, timeout=self._time_left(), concurrent=True):
+                yield f"{name}:{number}:{_around(line, match.start())}"
 
     def _time_left(self) -> float:
         check_cancelled()

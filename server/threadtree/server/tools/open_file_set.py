@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from threadtree.protocol.policy import Policy
+from threadtree.server.threads.attached_files import count_lines
 from threadtree.server.tokens import Counter
 from threadtree.server.tools.action import ToolFault
 
@@ -30,6 +31,7 @@ class Stretch:
     offset: int
     total_lines: int
     text: str
+    starts_mid_line: bool = False
 
     def extent(self, chars: int) -> str:
         if not (text := self.text[:chars]):
@@ -38,6 +40,7 @@ class Stretch:
         is_cut = len(text) < len(self.text) and not text.endswith("\n")
         last = self.offset + whole + (not text.endswith("\n"))
         lines = f"lines {self.offset + 1}-{last} of {self.total_lines}" + (", the last in part" if is_cut else "")
+        lines += ", the first without its start" if self.starts_mid_line else ""
         if is_cut and not whole:
             return f"{lines}; use grep_files for the rest of that line"
         return f"{lines}; use offset={last - is_cut} to continue" if last - is_cut < self.total_lines else lines
@@ -54,12 +57,23 @@ class OpenFile:
     tokens: int
 
 
-def room_for(policy: Policy, window: int, counter: Counter) -> Room:
-    """A window below every tier gets the lowest."""
+def attached_path(name: str) -> str:
+    """What stands for an attached file's path. It is not absolute, so no file on disk has it."""
+    return f"attached:{name}"
+
+
+def attached_stretch(name: str, text: str, start: int, end: int, chars: int) -> Stretch:
+    """It holds more than `chars` characters if more were asked for, so that a cut can be told."""
+    part, mid_line = text[start : min(end, start + chars + 1)], start > 0 and text[start - 1] != "\n"
+    return Stretch(attached_path(name), name, text.count("\n", 0, start), count_lines(text), part, mid_line)
+
+
+def room_for(policy: Policy, window: int, counter: Counter, taken: int) -> Room:
+    """A window below every tier gets the lowest. `taken` is the tokens of what shares the room."""
     if not (tiers := sorted(policy.file_tiers, key=lambda tier: tier.from_window)):
         raise ToolFault("This thread's policy no longer keeps files open. Use read.")
     tier = next((tier for tier in reversed(tiers) if tier.from_window <= window), tiers[0])
-    return Room(tier.files, tier.chars, int(window * policy.open_files_max_share) - counter.count(_LEAD))
+    return Room(tier.files, tier.chars, int(window * policy.open_files_max_share) - counter.count(_LEAD) - taken)
 
 
 def fitted(stretches: Sequence[Stretch], room: Room, counter: Counter) -> tuple[list[OpenFile], int]:

@@ -3,22 +3,24 @@
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
 from anyio import to_thread
 from pydantic import Field
 
-from threadtree.protocol.items import CommandExecutionItem
+from threadtree.protocol.items import CallItem, CommandExecutionItem
 from threadtree.protocol.policy import Policy
 from threadtree.server.context.window import OPEN_FILES
+from threadtree.server.errors import Refusal
 from threadtree.server.jsontext import Json
-from threadtree.server.tools import grep, open_file_set, paths
+from threadtree.server.threads import attached_files
+from threadtree.server.tools import grep, open_file_set, paths, shared_room
 from threadtree.server.tools.action import Action, OnOutput, Tool, ToolFault, Workspace
 from threadtree.server.tools.arguments import Arguments, PathText, checked, declare
 from threadtree.server.tools.looking import answered, followed_by
-from threadtree.server.tools.open_file_set import OpenFile, Stretch
+from threadtree.server.tools.open_file_set import OpenFile, Room, Stretch
 from threadtree.server.tools.paths import Target, printable
 from threadtree.server.tools.text_files import count_lines, explaining, lines_of, open_text
 
@@ -35,31 +37,46 @@ class _Open(_Names):
     close_all_others: bool = False
 
 
+async def room_in(workspace: Workspace) -> Room:
+    counter = await workspace.thread.counter()
+    async with workspace.thread.reading() as (tx, row):
+        return await shared_room.room_left(tx, row, workspace.policy, workspace.context_window, counter)
+
+
+async def show(workspace: Workspace, stretches: list[Stretch], room: Room, *, alone: bool = False) -> str:
+    """Opens these, closes what has to give way, and says so. With `alone`, every other file is closed."""
+    opened, chars = await to_thread.run_sync(open_file_set.fitted, stretches, room, await workspace.thread.counter())
+
+    def change(files: list[OpenFile]) -> tuple[list[OpenFile], str]:
+        others = [file for file in files if file.path not in {each.path for each in opened}]
+        closed = len(others) if alone else open_file_set.evicted([*others, *opened], room)
+        lines = [f"Opened {stretch.name} ({stretch.extent(chars)})." for stretch in stretches]
+        if closed:
+            why = "" if alone else " to make room, least recently used first"
+            lines.append(f"Closed{why}: {_names(others[:closed])}.")
+        return [*others[closed:], *opened], "\n".join(lines)
+
+    return await _change(workspace, change)
+
+
 async def _plan_open(given: Json, workspace: Workspace) -> Action:
     call = checked(_Open, given)
     targets = await to_thread.run_sync(_located, call.names, workspace)
     item = _shown_as("open_files", targets, workspace)
 
     async def run(_: OnOutput) -> CommandExecutionItem:
-        counter = await workspace.thread.counter()
-        room = open_file_set.room_for(workspace.policy, workspace.context_window, counter)
+        room = await room_in(workspace)
         if len(targets) > room.files:
             raise ToolFault(f"At most {room.files} files can be open, and this names {len(targets)}. Open fewer.")
-        stretches = await to_thread.run_sync(
-            lambda: [_stretch(target, call, room.chars) for target in targets], abandon_on_cancel=True
-        )
-        opened, chars = await to_thread.run_sync(open_file_set.fitted, stretches, room, counter)
+        texts = await _attached_texts(workspace, lambda name: name in call.names)
 
-        def change(files: list[OpenFile]) -> tuple[list[OpenFile], str]:
-            others = [file for file in files if file.path not in {each.path for each in opened}]
-            closed = len(others) if call.close_all_others else open_file_set.evicted([*others, *opened], room)
-            lines = [f"Opened {stretch.name} ({stretch.extent(chars)})." for stretch in stretches]
-            if closed:
-                why = "" if call.close_all_others else " to make room, least recently used first"
-                lines.append(f"Closed{why}: {_names(others[:closed])}.")
-            return [*others[closed:], *opened], "\n".join(lines)
+        def stretch(target: Target) -> Stretch:
+            if target.given in texts:
+                return _attached_stretch(target.given, texts[target.given], call, room.chars)
+            return _stretch(target, call, room.chars)
 
-        return answered(item, await _change(workspace, change))
+        stretches = await to_thread.run_sync(lambda: list(map(stretch, targets)), abandon_on_cancel=True)
+        return answered(item, await show(workspace, stretches, room, alone=call.close_all_others))
 
     beyond = " ".join(filter(None, (paths.why_not_read(target, workspace) for target in targets)))
     return Action(item, run, beyond or None, harmless=True, reads=_common_path(targets), state=OPEN_FILES)
@@ -70,8 +87,9 @@ async def _plan_close(given: Json, workspace: Workspace) -> Action:
     item = _shown_as("close_files", targets, workspace)
 
     def change(files: list[OpenFile]) -> tuple[list[OpenFile], str]:
-        named = {printable(target.path): target.given for target in targets}
-        if missing := [name for path, name in named.items() if path not in {file.path for file in files}]:
+        open_paths = {file.path for file in files}
+        named = {_path_among(open_paths, target): target.given for target in targets}
+        if missing := [name for path, name in named.items() if path not in open_paths]:
             raise ToolFault(f"Not open: {', '.join(missing)}. Nothing was closed. Open: {_names(files) or 'none'}.")
         closed = [file for file in files if file.path in named]
         return [file for file in files if file.path not in named], f"Closed: {_names(closed)}."
@@ -83,14 +101,26 @@ async def _plan_close(given: Json, workspace: Workspace) -> Action:
 
 
 async def _plan_grep(given: Json, workspace: Workspace) -> Action:
-    hits: list[Path] = []
-    search = await grep.plan_search(checked(grep.Grep, given), workspace, hits)
+    call, hits, texts = checked(grep.Grep, given), list[str](), dict[str, str]()
+    search = await grep.plan_search(call, workspace, hits, texts)
+
+    async def run(on_output: OnOutput) -> CallItem:
+        texts.update(await _attached_texts(workspace, lambda name: call.path in (".", name)))
+        return await search.run(on_output)
 
     async def refresh(report: str) -> str:
-        hit = set(map(printable, hits))
-        return await _change(workspace, lambda files: (sorted(files, key=lambda file: file.path in hit), report))
+        return await _change(workspace, lambda files: (sorted(files, key=lambda file: file.path in hits), report))
 
-    return replace(followed_by(search, refresh), state=OPEN_FILES)
+    return replace(followed_by(replace(search, run=run), refresh), state=OPEN_FILES)
+
+
+async def _attached_texts(workspace: Workspace, wanted: Callable[[str], bool]) -> dict[str, str]:
+    async with workspace.thread.reading() as (tx, row):
+        files = await attached_files.listed(tx, row)
+        try:
+            return await attached_files.texts_of(tx, row, (file for file in files.values() if wanted(file.name)))
+        except Refusal as refusal:
+            raise ToolFault(f"Nothing was read: {refusal.message}.") from None
 
 
 async def _change(workspace: Workspace, change: Callable[[list[OpenFile]], tuple[list[OpenFile], str]]) -> str:
@@ -124,6 +154,19 @@ def _stretch(target: Target, call: _Open, chars: int) -> Stretch:
             if len(text) > chars:
                 break
     return Stretch(printable(target.path), target.name, call.offset, total, text)
+
+
+def _attached_stretch(name: str, text: str, call: _Open, chars: int) -> Stretch:
+    if call.offset >= (total := attached_files.count_lines(text)):
+        raise ToolFault(f"{name} has {total} lines, so offset {call.offset} is past its end.")
+    starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    end = starts[min(call.offset + (call.length or total), total)]
+    return open_file_set.attached_stretch(name, text, starts[call.offset], end, chars)
+
+
+def _path_among(open_paths: set[str], target: Target) -> str:
+    attached = open_file_set.attached_path(target.given)
+    return attached if attached in open_paths else printable(target.path)
 
 
 def _shown_as(tool: str, targets: list[Target], workspace: Workspace) -> CommandExecutionItem:

@@ -1,6 +1,6 @@
 """How a tool reaches the thread that called it. It is the same in a turn and for a client with its own loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol, TypeVar
 
@@ -9,6 +9,9 @@ from threadtree.server.context.passages import Source
 from threadtree.server.context.view import View
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
+from threadtree.server.threads.passage_search import FoundPassages
+from threadtree.server.threads.searching import Found
+from threadtree.server.threads.writer import Writer
 from threadtree.server.tokens import Counter
 
 R = TypeVar("R")
@@ -21,6 +24,11 @@ class ThreadAccess(Protocol):
         """The store, and the thread as it is now. Call nothing else of this protocol inside it."""
         ...
 
+    @property
+    def writing(self) -> Callable[[], AbstractAsyncContextManager[Writer]]:
+        """One commit, so be quick, and call nothing else of this protocol inside it. If it raises, it is undone."""
+        ...
+
     async def view(self) -> View:
         """What the model can see on this branch now."""
         ...
@@ -29,6 +37,14 @@ class ThreadAccess(Protocol):
 
     async def search(self, query: str, source: Source, limit: int) -> list[SearchHit]:
         """History is searched over the whole tree, and notes and files on this branch."""
+        ...
+
+    async def find(self, query: str, source: Source, limit: int) -> Found:
+        """`search`, with a note on how it was done."""
+        ...
+
+    async def find_passages(self, query: str, file_ids: Collection[str], limit: int) -> FoundPassages:
+        """The best passages of these attached files, so one item may have several hits."""
         ...
 
     async def state(self, custom_type: str) -> Any:

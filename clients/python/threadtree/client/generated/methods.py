@@ -1241,6 +1241,120 @@ class Methods(ABC):
         params = _given({"threadId": thread_id, "tool": tool, "arguments": arguments})
         return types.ThreadToolsCallResponse.model_validate(await self.request("thread/tools/call", params))
 
+    async def thread_memory_read(self, *, thread_id: str) -> types.ThreadMemoryReadResponse:
+        """Reads the memory blocks of the thread's branch.
+
+        Args:
+            thread_id: The thread to act on.
+        """
+        params = _given({"threadId": thread_id})
+        return types.ThreadMemoryReadResponse.model_validate(await self.request("thread/memory/read", params))
+
+    async def thread_memory_set(
+        self,
+        *,
+        thread_id: str,
+        label: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        value: str | None = None,
+        limit: int | None = None,
+        description: str | None = None,
+        remove: bool | None = None,
+    ) -> types.ThreadMemorySetResponse:
+        """Makes, changes or removes a memory block. What is left out stays as it is.
+
+        Args:
+            thread_id: The thread to act on.
+            label: The block to change or make: up to 64 letters, digits, `_`, `-`, `.` and `/`.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            value: Its whole text. Over the limit, it is `tooLarge`.
+            limit: The most characters that it may have. A small window lowers this.
+            description: What it is for.
+            remove: Take the block away instead. `persona` and `human` go back to their defaults.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "label": label,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "value": value,
+                "limit": limit,
+                "description": description,
+                "remove": remove,
+            }
+        )
+        return types.ThreadMemorySetResponse.model_validate(await self.request("thread/memory/set", params))
+
+    async def thread_files_attach(
+        self,
+        *,
+        thread_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        path: str | None = None,
+        content: str | None = None,
+        content_base_64: str | None = None,
+        name: str | None = None,
+        encoding: str | None = None,
+    ) -> types.ThreadFilesAttachResponse:
+        """Parses a text, HTML or PDF file and keeps its text on this branch, for the model to open and search.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            path: A file on the server, absolute or from the thread's `cwd`. Give this, `content` or `contentBase64`: at
+                most 20 MiB, which parse to at most 5,000,000 characters.
+            content: The file's text.
+            content_base_64: The file's bytes, as for a PDF.
+            name: A name without folders; by default that of `path`. A file that has it is replaced.
+            encoding: The encoding of a text or HTML file's bytes, if it is not UTF-8.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "path": path,
+                "content": content,
+                "contentBase64": content_base_64,
+                "name": name,
+                "encoding": encoding,
+            }
+        )
+        return types.ThreadFilesAttachResponse.model_validate(await self.request("thread/files/attach", params))
+
+    async def thread_files_list(self, *, thread_id: str) -> types.ThreadFilesListResponse:
+        """Lists the files attached on this branch.
+
+        Args:
+            thread_id: The thread to act on.
+        """
+        params = _given({"threadId": thread_id})
+        return types.ThreadFilesListResponse.model_validate(await self.request("thread/files/list", params))
+
+    async def thread_files_remove(
+        self, *, thread_id: str, name: str, request_key: str | None = None, expected_revision: int | None = None
+    ) -> types.ThreadFilesRemoveResponse:
+        """Takes an attached file off this branch, and closes it.
+
+        Args:
+            thread_id: The thread to act on.
+            name: The file to take off this branch. Its item stays in the history.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+        """
+        params = _given(
+            {"threadId": thread_id, "name": name, "requestKey": request_key, "expectedRevision": expected_revision}
+        )
+        return types.ThreadFilesRemoveResponse.model_validate(await self.request("thread/files/remove", params))
+
     async def thread_settings_update(
         self,
         *,
@@ -2522,6 +2636,120 @@ class BlockingMethods(ABC):
         """
         params = _given({"threadId": thread_id, "tool": tool, "arguments": arguments})
         return types.ThreadToolsCallResponse.model_validate(self.request("thread/tools/call", params))
+
+    def thread_memory_read(self, *, thread_id: str) -> types.ThreadMemoryReadResponse:
+        """Reads the memory blocks of the thread's branch.
+
+        Args:
+            thread_id: The thread to act on.
+        """
+        params = _given({"threadId": thread_id})
+        return types.ThreadMemoryReadResponse.model_validate(self.request("thread/memory/read", params))
+
+    def thread_memory_set(
+        self,
+        *,
+        thread_id: str,
+        label: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        value: str | None = None,
+        limit: int | None = None,
+        description: str | None = None,
+        remove: bool | None = None,
+    ) -> types.ThreadMemorySetResponse:
+        """Makes, changes or removes a memory block. What is left out stays as it is.
+
+        Args:
+            thread_id: The thread to act on.
+            label: The block to change or make: up to 64 letters, digits, `_`, `-`, `.` and `/`.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            value: Its whole text. Over the limit, it is `tooLarge`.
+            limit: The most characters that it may have. A small window lowers this.
+            description: What it is for.
+            remove: Take the block away instead. `persona` and `human` go back to their defaults.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "label": label,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "value": value,
+                "limit": limit,
+                "description": description,
+                "remove": remove,
+            }
+        )
+        return types.ThreadMemorySetResponse.model_validate(self.request("thread/memory/set", params))
+
+    def thread_files_attach(
+        self,
+        *,
+        thread_id: str,
+        request_key: str | None = None,
+        expected_revision: int | None = None,
+        path: str | None = None,
+        content: str | None = None,
+        content_base_64: str | None = None,
+        name: str | None = None,
+        encoding: str | None = None,
+    ) -> types.ThreadFilesAttachResponse:
+        """Parses a text, HTML or PDF file and keeps its text on this branch, for the model to open and search.
+
+        Args:
+            thread_id: The thread to act on.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+            path: A file on the server, absolute or from the thread's `cwd`. Give this, `content` or `contentBase64`: at
+                most 20 MiB, which parse to at most 5,000,000 characters.
+            content: The file's text.
+            content_base_64: The file's bytes, as for a PDF.
+            name: A name without folders; by default that of `path`. A file that has it is replaced.
+            encoding: The encoding of a text or HTML file's bytes, if it is not UTF-8.
+        """
+        params = _given(
+            {
+                "threadId": thread_id,
+                "requestKey": request_key,
+                "expectedRevision": expected_revision,
+                "path": path,
+                "content": content,
+                "contentBase64": content_base_64,
+                "name": name,
+                "encoding": encoding,
+            }
+        )
+        return types.ThreadFilesAttachResponse.model_validate(self.request("thread/files/attach", params))
+
+    def thread_files_list(self, *, thread_id: str) -> types.ThreadFilesListResponse:
+        """Lists the files attached on this branch.
+
+        Args:
+            thread_id: The thread to act on.
+        """
+        params = _given({"threadId": thread_id})
+        return types.ThreadFilesListResponse.model_validate(self.request("thread/files/list", params))
+
+    def thread_files_remove(
+        self, *, thread_id: str, name: str, request_key: str | None = None, expected_revision: int | None = None
+    ) -> types.ThreadFilesRemoveResponse:
+        """Takes an attached file off this branch, and closes it.
+
+        Args:
+            thread_id: The thread to act on.
+            name: The file to take off this branch. Its item stays in the history.
+            request_key: Makes the call safe to retry. The same key again returns the first result and writes nothing,
+                also after a restart. The same key with other params is a `conflict`.
+            expected_revision: Fail with `conflict` unless the thread is at this revision.
+        """
+        params = _given(
+            {"threadId": thread_id, "name": name, "requestKey": request_key, "expectedRevision": expected_revision}
+        )
+        return types.ThreadFilesRemoveResponse.model_validate(self.request("thread/files/remove", params))
 
     def thread_settings_update(
         self,

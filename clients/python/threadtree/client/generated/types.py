@@ -41,6 +41,34 @@ ApprovalDecision = TypeAliasType("ApprovalDecision", Literal["accept", "acceptFo
 AskForApproval = TypeAliasType("AskForApproval", Literal["untrusted", "on-request", "never"] | str)
 
 
+class AttachedFile(BaseModel):
+    """
+    A file whose text the thread keeps.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    name: str
+    """
+    What the model's tools call it.
+    """
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The `custom` item that has its text, as `data.text`.
+    """
+    kind: Literal["text", "html", "pdf"] | str
+    """
+    What it was parsed as.
+    """
+    chars: int
+    """
+    The length of its text.
+    """
+    lines: int
+    """
+    The lines of its text.
+    """
+
+
 class ClientInfo(BaseModel):
     """
     Who is connecting.
@@ -721,6 +749,30 @@ class McpToolCallResult(BaseModel):
     structured_content: Annotated[JsonValue | None, Field(alias="structuredContent")] = None
     """
     Its structured result.
+    """
+
+
+class MemoryBlock(BaseModel):
+    """
+    Text that is sent with the instructions, and that the model can edit.
+    """
+
+    model_config = ConfigDict(populate_by_name=True)
+    label: str
+    """
+    Its name.
+    """
+    value: str
+    """
+    Its text.
+    """
+    limit: int
+    """
+    The most characters that it may have in the thread's window.
+    """
+    description: str
+    """
+    What the model is told that it is for.
     """
 
 
@@ -1697,6 +1749,106 @@ class ThreadDeletedNotification(BaseModel):
     """
 
 
+class ThreadFilesAttachParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    path: Annotated[str | None, Field(min_length=1)] = None
+    """
+    A file on the server, absolute or from the thread's `cwd`. Give this, `content` or `contentBase64`: at most 20 MiB, which parse to at most 5,000,000 characters.
+    """
+    content: str | None = None
+    """
+    The file's text.
+    """
+    content_base64: Annotated[str | None, Field(alias="contentBase64")] = None
+    """
+    The file's bytes, as for a PDF.
+    """
+    name: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    A name without folders; by default that of `path`. A file that has it is replaced.
+    """
+    encoding: Annotated[str | None, Field(max_length=256, min_length=1)] = None
+    """
+    The encoding of a text or HTML file's bytes, if it is not UTF-8.
+    """
+
+
+class ThreadFilesAttachResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    warnings: list[str] | None = None
+    """
+    The fallbacks that ran, such as going on without a hook that hung.
+    """
+    file: AttachedFile
+    """
+    The file.
+    """
+    replaced: bool
+    """
+    Whether it took the place of one with its name.
+    """
+
+
+class ThreadFilesListParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+
+
+class ThreadFilesListResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    data: list[AttachedFile]
+    """
+    This branch's files by name, 200 at most.
+    """
+
+
+class ThreadFilesRemoveParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    name: Annotated[str, Field(max_length=256, min_length=1)]
+    """
+    The file to take off this branch. Its item stays in the history.
+    """
+
+
+class ThreadFilesRemoveResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+
+
 class ThreadImportParams(BaseModel):
     model_config = ConfigDict(populate_by_name=True)
     path: str
@@ -1888,6 +2040,74 @@ class ThreadLoadedListResponse(BaseModel):
     data: list[str]
     """
     The ids of the threads that this server has open, ephemeral ones included.
+    """
+
+
+class ThreadMemoryReadParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+
+
+class ThreadMemoryReadResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    blocks: list[MemoryBlock]
+    """
+    The blocks on this branch. `persona` and `human` are always there.
+    """
+
+
+class ThreadMemorySetParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    request_key: Annotated[str | None, Field(alias="requestKey", max_length=256, min_length=1)] = None
+    """
+    Makes the call safe to retry. The same key again returns the first result and writes nothing, also after a restart. The same key with other params is a `conflict`.
+    """
+    expected_revision: Annotated[int | None, Field(alias="expectedRevision", ge=0, le=9007199254740991)] = None
+    """
+    Fail with `conflict` unless the thread is at this revision.
+    """
+    label: Annotated[str, Field(max_length=256, min_length=1)]
+    """
+    The block to change or make: up to 64 letters, digits, `_`, `-`, `.` and `/`.
+    """
+    value: str | None = None
+    """
+    Its whole text. Over the limit, it is `tooLarge`.
+    """
+    limit: Annotated[int | None, Field(ge=1, le=9007199254740991)] = None
+    """
+    The most characters that it may have. A small window lowers this.
+    """
+    description: Annotated[str | None, Field(max_length=1000)] = None
+    """
+    What it is for.
+    """
+    remove: bool | None = None
+    """
+    Take the block away instead. `persona` and `human` go back to their defaults.
+    """
+
+
+class ThreadMemorySetResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    revision: int
+    """
+    The thread's revision after this call.
+    """
+    warnings: list[str] | None = None
+    """
+    The fallbacks that ran, such as going on without a hook that hung.
+    """
+    blocks: list[MemoryBlock]
+    """
+    The blocks after the change.
     """
 
 
@@ -3503,7 +3723,25 @@ class Policy(BaseModel):
     """
     open_files_max_share: Annotated[float | None, Field(alias="openFilesMaxShare", ge=0.0, le=1.0)] = None
     """
-    Caps the open files together at this share of the window.
+    Open files close to keep them and the blocks in this share of the window.
+    """
+    memory_tools: Annotated[bool | None, Field(alias="memoryTools")] = None
+    """
+    Whether the model gets memory blocks, archival notes and search of files.
+    """
+    memory_block_chars: Annotated[int | None, Field(alias="memoryBlockChars", ge=1, le=9007199254740991)] = None
+    """
+    The limit of a memory block that was given none.
+    """
+    memory_core_block_chars: Annotated[int | None, Field(alias="memoryCoreBlockChars", ge=1, le=9007199254740991)] = (
+        None
+    )
+    """
+    The same for `persona` and `human`.
+    """
+    memory_max_share: Annotated[float | None, Field(alias="memoryMaxShare", ge=0.0, le=1.0)] = None
+    """
+    Caps the blocks together at this share of the window.
     """
     bootstrap_files: Annotated[list[BootstrapFile] | None, Field(alias="bootstrapFiles")] = None
     """
