@@ -6,7 +6,7 @@ BIN := .venv/$(SCRIPTS)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 NODE_MODULES := clients/typescript/node_modules/.installed
 
-.PHONY: demo test test-python test-typescript test-real-model lint generate bench vocabulary check-install
+.PHONY: demo test test-python test-typescript test-real-model lint generate bench vocabulary embedding-model check-install
 
 demo: .venv/.runtime
 	@$(BIN)/threadtree demo
@@ -20,8 +20,8 @@ test-python: vocabulary
 test-typescript: .venv/.dev $(NODE_MODULES)
 	$(BIN)/python scripts/check_typescript.py
 
-# Needs llama.cpp's llama-server, on PATH or named by LLAMA_SERVER. The first run downloads a model of 270 MB.
-test-real-model: .venv/.dev .cache/smollm2.gguf
+# Needs llama.cpp's llama-server, on PATH or named by LLAMA_SERVER. The first run downloads models of 270 and 23 MB.
+test-real-model: .cache/smollm2.gguf embedding-model
 	$(BIN)/python -m pytest --quiet tests/real_model
 
 lint: .venv/.dev
@@ -40,6 +40,9 @@ bench: vocabulary
 vocabulary: .venv/.dev
 	$(BIN)/python scripts/fetch_vocabulary.py .cache/tiktoken
 
+embedding-model: .venv/.dev
+	$(BIN)/python -c "from threadtree.server.providers.local_embeddings import download; download()"
+
 check-install: .venv/.runtime
 	$(BIN)/python scripts/check_install.py
 
@@ -53,7 +56,7 @@ check-install: .venv/.runtime
 	@touch $@
 
 .venv/.dev: .venv/.runtime
-	$(INSTALL) --editable ".[codegen,dev]"
+	$(INSTALL) --editable ".[codegen,dev,semantic]"
 	@touch $@
 
 $(NODE_MODULES): clients/typescript/package.json

@@ -63,6 +63,11 @@ class Config(ModelSettings):
     offline: bool = False
     grace_seconds: float = Field(default=300, ge=0)
 
+    embeddings: str | None = None
+    """`off`, `local`, a model's folder, or the base URL of an endpoint."""
+    embeddings_model: str | None = None
+    embeddings_api_key_env: str = "OPENAI_API_KEY"
+
     models: dict[str, NamedModel] = {}
     presets: dict[str, Policy] = {}
     retries: int = Field(default=4, ge=0)
@@ -71,6 +76,10 @@ class Config(ModelSettings):
     max_steps: int = Field(default=1_000, gt=0)
     command_timeout: float = Field(default=120, gt=0)
     lease_seconds: float = Field(default=10, gt=0)
+
+    @property
+    def embeds_by_endpoint(self) -> bool:
+        return (self.embeddings or "").startswith(("http://", "https://"))
 
 
 def environment_for_child(config: Config) -> dict[str, str]:
@@ -103,6 +112,8 @@ def load(flags: Mapping[str, Any]) -> Config:
         raise invalid(
             f"the model {config.model!r} has no provider, and is not one of those in {file}: {', '.join(config.models)}"
         )
+    if config.embeds_by_endpoint and not config.embeddings_model:
+        raise invalid("an embeddings endpoint needs a model: give --embeddings-model or THREADTREE_EMBEDDINGS_MODEL")
     # A flag wins over the file, so also over the table of the model that it runs.
     if config.model in config.models:
         given = {name: getattr(config, name) for name in above.keys() & ModelSettings.model_fields.keys() - {"model"}}

@@ -25,6 +25,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--provider", choices=["openai-chat", "openai-responses", "anthropic"], help="the API that the model speaks")
     add("--base-url", metavar="URL", help="where that API is, if not at OpenAI or Anthropic")
     add("--model", metavar="NAME", help="the default model: its id, or its name in the configuration file")
+    add("--embeddings", metavar="SOURCE", help="search by meaning too: local, a model's folder, or an API's base URL")
+    add("--embeddings-model", metavar="NAME", help="the model to ask that API for")
 
 
 def serve_with(flags: Mapping[str, Any], codex_settings: Mapping[str, Any]) -> int:

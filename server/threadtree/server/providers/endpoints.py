@@ -99,4 +99,6 @@ def require(config: Config, model: str | None, provider: str | None) -> Endpoint
 def key_variables(config: Config) -> frozenset[str]:
     """Every variable that may hold a provider's key."""
     named = (settings.api_key_env for settings in (config, *config.models.values()))
-    return frozenset([*filter(None, named), *(variable for _, variable in _HOMES.values())])
+    return frozenset(
+        [*filter(None, named), config.embeddings_api_key_env, *(variable for _, variable in _HOMES.values())]
+    )

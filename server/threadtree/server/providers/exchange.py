@@ -5,7 +5,7 @@ import ipaddress
 import json
 import ssl
 from collections import defaultdict
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -76,21 +76,37 @@ class Exchanges:
         except _UNREADABLE as error:
             raise _unreadable(endpoint, error) from None
 
+    async def post(self, endpoint: Endpoint, path: str, body: Json) -> bytes:
+        headers = {"content-type": "application/json", **_APIS[endpoint.format].headers(endpoint.api_key)}
+        client, request = self._built(endpoint, lambda base: base + path, to_json(body), headers)
+        try:
+            response = await client.send(request)
+        except httpx2.HTTPError as error:
+            raise self._broken(endpoint, error, answered=False) from None
+        if not response.is_success:
+            raise await self._refusal(endpoint, response)
+        return response.content
+
     async def aclose(self) -> None:
         while self._clients:
             await self._clients.popitem()[1].aclose()
 
     def _request(self, api: StreamingApi, endpoint: Endpoint, ask: Ask) -> tuple[httpx2.AsyncClient, httpx2.Request]:
-        if (key := endpoint.api_key) and not (key.isascii() and key.isprintable()):
-            raise ModelFailure("unauthorized", f"{endpoint.api_key_env} holds a character that no key has")
         refused = self._refused_fields[endpoint.base_url, endpoint.model]
         body = {name: value for name, value in api.body(endpoint, ask).items() if name not in refused}
         content = to_json(_merged(body, endpoint.extra_body))
-        headers = {"content-type": "application/json", "accept": "text/event-stream", **api.headers(key)}
+        headers = {"content-type": "application/json", "accept": "text/event-stream", **api.headers(endpoint.api_key)}
+        return self._built(endpoint, api.url, content, headers)
+
+    def _built(
+        self, endpoint: Endpoint, url_under: Callable[[str], str], content: bytes, headers: dict[str, str]
+    ) -> tuple[httpx2.AsyncClient, httpx2.Request]:
+        if (key := endpoint.api_key) and not (key.isascii() and key.isprintable()):
+            raise ModelFailure("unauthorized", f"{endpoint.api_key_env} holds a character that no key has")
         base, mark, query = endpoint.base_url.partition("?")
         try:
             client = self._client(base)
-            url = api.url(base.rstrip("/")) + mark + query
+            url = url_under(base.rstrip("/")) + mark + query
             return client, client.build_request("POST", url, content=content, headers=headers)
         except (httpx2.InvalidURL, ValueError):
             raise ModelFailure("badRequest", "base_url, or a proxy's URL in the environment, is not valid") from None

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import anyio
 
 from threadtree.server.config import Config
+from threadtree.server.jsontext import Json
 from threadtree.server.providers.endpoints import Endpoint
 from threadtree.server.providers.reply import Ask, Emit, Finished
 
@@ -22,12 +23,19 @@ class Models:
 
     async def stream(self, endpoint: Endpoint, ask: Ask, emit: Emit) -> Finished:
         """Emits the reply as it arrives. Raises `ModelFailure`, and leaves retrying to the caller."""
+        return await (await self._loaded()).stream(endpoint, ask, emit)
+
+    async def post(self, endpoint: Endpoint, path: str, body: Json) -> bytes:
+        """A call whose answer is not streamed. Raises `ModelFailure`."""
+        return await (await self._loaded()).post(endpoint, path, body)
+
+    async def _loaded(self) -> "Exchanges":
         if self._exchanges is None:
             await anyio.to_thread.run_sync(importlib.import_module, "httpx2")
             from threadtree.server.providers.exchange import Exchanges
 
             self._exchanges = self._exchanges or Exchanges(self._config.idle_timeout)
-        return await self._exchanges.stream(endpoint, ask, emit)
+        return self._exchanges
 
     async def aclose(self) -> None:
         if self._exchanges:

@@ -41,7 +41,9 @@ async def serve(config: Config, codex_settings: Settings | None = None) -> None:
         else:
             transport = Stdio(core, dispatcher)
         core.tasks.start_soon(_open_database, core)
-        core.tasks.start_soon(keep_indexed, core.disk)
+        core.tasks.start_soon(keep_indexed, core.disk, core.embedder)
+        if core.embedder:
+            core.tasks.start_soon(keep_indexed, core.memory, core.embedder)
         core.tasks.start_soon(watch_other_processes, core)
         try:
             await _until_signalled(transport)

@@ -165,3 +165,15 @@ CREATE TABLE passages (
 );
 CREATE INDEX passages_by_position ON passages (tree_id, segment, depth);
 CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
+
+-- A passage's embedding by one model: little-endian half floats of unit length, and their signs as bits.
+CREATE TABLE vectors (
+    passage_id BIGINT NOT NULL,
+    model TEXT NOT NULL,
+    tree_id BIGINT NOT NULL,
+    sketch BLOB NOT NULL,
+    vector BLOB NOT NULL,
+    PRIMARY KEY (passage_id, model)
+);
+CREATE INDEX vector_sketches ON vectors (passage_id, model, sketch);
+CREATE INDEX passages_by_age ON passages (tree_id, id);

@@ -67,6 +67,7 @@ async def forget(tx: Tx, tree_id: int, cuts: Iterable[tuple[int, int]]) -> None:
                 "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)",
                 ((numbers[e.depth, p.field, p.start], as_words(p.text)) for e in entries for p in passages_of(e.item)),
             )
+        await tx.run(f"DELETE FROM vectors WHERE passage_id IN (SELECT id FROM passages WHERE {where})", *args)
         for table in ("passages", "unindexed"):
             await tx.run(f"DELETE FROM {table} WHERE {where}", *args)
         forgotten |= bool(rows)

@@ -16,7 +16,7 @@ from threadtree.protocol.threads import Thread, ThreadStatus, Turn
 from threadtree.server.config import Config
 from threadtree.server.context.presets import Presets
 from threadtree.server.errors import Refusal
-from threadtree.server.providers import endpoints
+from threadtree.server.providers import embeddings, endpoints
 from threadtree.server.providers.models import Models
 from threadtree.server.store import threads
 from threadtree.server.store.database import Database
@@ -26,6 +26,7 @@ from threadtree.server.store.transaction import Tx
 from threadtree.server.threads import leases, replay
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.describe import thread_of
+from threadtree.server.threads.embedder import Embedder
 from threadtree.server.threads.events import Notice
 from threadtree.server.threads.hub import Hub
 from threadtree.server.threads.receipts import Receipts
@@ -48,6 +49,8 @@ class Core:
         self.hub = Hub(tasks, config.grace_seconds, self._replay, self._unload)
         self.windows = Windows()
         self.models = Models(config)
+        source = embeddings.source_for(config, self.models)
+        self.embedder = Embedder(source) if source else None
         self.counters = Counters(offline=config.offline)
 
     def store_of(self, thread_id: str) -> Database:

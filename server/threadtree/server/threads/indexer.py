@@ -1,25 +1,39 @@
-"""Fills the word index behind the commits, and catches it up before a query."""
+"""Fills the word index and the vectors behind the commits, and catches the words up before a query."""
 
+import math
 from contextlib import suppress
 
 import anyio
 
 from threadtree.server.errors import Refusal
+from threadtree.server.providers.reply import ModelFailure
 from threadtree.server.store import indexing
 from threadtree.server.store.database import Database
+from threadtree.server.threads.embedder import Embedder, Progress
 
 _QUIET_SECONDS = 1
+_RETRY_SECONDS = 30
 
 
-async def keep_indexed(store: Database) -> None:
-    """Works only while nothing else is writing, so that it slows no append."""
+async def keep_indexed(store: Database, embedder: Embedder | None) -> None:
+    """Works only while nothing else is writing, so that it slows no append. Words come before vectors."""
+    progress, retry_at = Progress(), 0.0 if embedder else math.inf
     while True:
-        await store.written.wait()
+        with anyio.CancelScope(deadline=retry_at):
+            await store.written.wait()
         store.written = anyio.Event()
         await anyio.sleep(_QUIET_SECONDS)
+        resting = anyio.current_time() < retry_at < math.inf
+        retry_at = retry_at if resting else math.inf
         with suppress(Refusal):  # A search says so if the index is behind.
             while not store.written.is_set() and await _index_some(store, None):
                 pass
+            try:
+                while embedder and not resting and not store.written.is_set():
+                    if not await embedder.embed_some(store, progress):
+                        break
+            except ModelFailure:  # A search gives the cause.
+                retry_at = anyio.current_time() + _RETRY_SECONDS
 
 
 async def catch_up(store: Database, tree_id: int | None) -> str | None:

@@ -20,14 +20,13 @@ from threadtree.server.store.database import Database
 from threadtree.server.store.segments import Position
 from threadtree.server.store.transaction import Tx
 from threadtree.server.store.word_search import Match, Scope
-from threadtree.server.threads import indexer, paging
+from threadtree.server.threads import hybrid, indexer, paging
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.core import Core
 
 _DEFAULT_HITS = 20
 _NEIGHBOUR_SHARE = 0.4
 """What is asked about is often said in reply to what names it, so a match lends some score to the matches beside it."""
-_WORDS_ONLY = "searched by words alone, because no embeddings are configured"
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,14 +53,19 @@ async def search(core: Core, text: str, scope: Scope, thread_id: str | None, lim
     """With a thread, searches its store; without, both."""
     query = _parsed(text)
     stores = [core.store_of(thread_id)] if thread_id else [core.disk, *([core.memory] if core.ephemeral_ids else [])]
-    hits, notes = dict[str, SearchHit](), [_WORDS_ONLY]
+    behind = [note for store in stores if (note := await indexer.catch_up(store, scope.tree_id))]
+    meaning, notes = await hybrid.prepare(core.embedder, text, stores, scope)
+    hits = dict[str, SearchHit]()
     for store in stores:
-        notes += filter(None, [await indexer.catch_up(store, scope.tree_id)])
         async with store.search() as tx:
-            for match in _best(await word_search.matches(tx, query, scope, limit), limit):
+            matches = await word_search.matches(tx, query, scope, limit)
+            if meaning:
+                matches = await hybrid.matches(tx, store, meaning, text, scope, matches, limit)
+            for match in _best(matches, limit):
                 hit = await _hit(tx, query, match, thread_id)
                 hits.setdefault(hit.item_id, hit)
-    return Found(heapq.nlargest(limit, hits.values(), key=lambda hit: hit.score), "; ".join(notes))
+    best = heapq.nlargest(limit, hits.values(), key=lambda hit: hit.score)
+    return Found(best, "; ".join(notes + behind) or None, hybrid=meaning is not None)
 
 
 async def search_threads(caller: Caller, params: ThreadSearchParams) -> ThreadSearchResponse:

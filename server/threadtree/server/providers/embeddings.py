@@ -1,0 +1,83 @@
+"""Where embeddings come from: a model in this process, or an OpenAI-compatible endpoint."""
+
+import hashlib
+from pathlib import Path
+from typing import Protocol
+
+import anyio
+from pydantic import BaseModel, FiniteFloat, ValidationError
+
+from threadtree.server.config import Config
+from threadtree.server.providers.endpoints import Endpoint
+from threadtree.server.providers.failures import place_of
+from threadtree.server.providers.local_embeddings import LocalEmbeddings
+from threadtree.server.providers.models import Models
+from threadtree.server.providers.reply import ModelFailure
+
+_REQUEST_SECONDS = 30
+_MAYBE_TOO_LONG = (400, 413, 422)
+_SHORT_CHARS = 100
+
+
+class Source(Protocol):
+    """Both raise `ModelFailure`, and neither blocks the event loop."""
+
+    async def name(self) -> str:
+        """Vectors can be compared only if they were made under the same name."""
+
+    async def embed(self, texts: list[str]) -> list[list[float]]:
+        """One vector for each text, in order."""
+
+
+class _Embedding(BaseModel):
+    index: int = 0
+    embedding: list[FiniteFloat]
+
+
+class _Answer(BaseModel):
+    data: list[_Embedding]
+
+
+class EndpointEmbeddings:
+    def __init__(self, models: Models, endpoint: Endpoint) -> None:
+        self._models, self._endpoint = models, endpoint
+
+    async def name(self) -> str:
+        return (
+            "endpoint " + hashlib.sha256(f"{place_of(self._endpoint)} {self._endpoint.model}".encode()).hexdigest()[:16]
+        )
+
+    async def embed(self, texts: list[str]) -> list[list[float]]:
+        """Servers limit a batch and a text differently, and one passage must not hold up all those behind it."""
+        try:
+            return await self._request(texts)
+        except ModelFailure as failure:
+            if failure.status not in _MAYBE_TOO_LONG or (len(texts) == 1 and len(texts[0]) <= _SHORT_CHARS):
+                raise
+        if half := len(texts) // 2:
+            return await self.embed(texts[:half]) + await self.embed(texts[half:])
+        return await self.embed([texts[0][: len(texts[0]) // 2]])
+
+    async def _request(self, texts: list[str]) -> list[list[float]]:
+        place, body = place_of(self._endpoint), {"model": self._endpoint.model, "input": texts}
+        try:
+            with anyio.fail_after(_REQUEST_SECONDS):
+                data = _Answer.model_validate_json(await self._models.post(self._endpoint, "/embeddings", body)).data
+        except TimeoutError:
+            raise ModelFailure("server", f"{place} sent no embeddings in {_REQUEST_SECONDS} seconds") from None
+        except ValidationError:
+            data = []
+        if len(data) != len(texts) or len({len(each.embedding) for each in data}) != 1 or not data[0].embedding:
+            raise ModelFailure("server", f"{place} did not answer with one embedding for each text")
+        return [each.embedding for each in sorted(data, key=lambda each: each.index)]
+
+
+def source_for(config: Config, models: Models) -> Source | None:
+    if not config.embeddings or config.embeddings == "off":
+        return None
+    if config.embeds_by_endpoint:
+        model = config.embeddings_model or ""
+        endpoint = Endpoint(model, model, "openai-chat", config.embeddings, config.embeddings_api_key_env)
+        return EndpointEmbeddings(models, endpoint)
+    folder = None if config.embeddings == "local" else Path(config.embeddings).expanduser().absolute()
+    return LocalEmbeddings(folder, offline=config.offline)
