@@ -25,8 +25,8 @@ def use(chat, tool, **arguments):
     return answer["text"]
 
 
-def compact_all(chat, **params):
-    *_, last = chat.add(reply("Still at it."))
+def compact_all(chat, *messages, **params):
+    *_, last = chat.add(*messages, reply("Still at it."))
     return chat.compact(firstKeptItemId=last, **params)
 
 
@@ -41,8 +41,7 @@ def test_fifty_compactions_keep_what_matters_once(server, summary):
     chat.edit("pin", *chat.add(user(PIN)))
     chat.add(reply("Noted."), user("An aside."), reply("Answered."), user(LIVE))
     for n in range(50):
-        chat.add(*calls(("read", {"path": f"src/part_{n}.py"}, prose(100))))
-        compact_all(chat, summary=summary)
+        compact_all(chat, *calls(("read", {"path": f"src/part_{n}.py"}, prose(20))), summary=summary)
         if n in (0, 1, 49):
             request = sent(chat.prepare())
             assert [request.count(text) for text in (RULES, midway, PIN, TASK, LIVE)] == [1] * 5

@@ -9,7 +9,7 @@ from tests.threads.talk import Talk, assistant, user
 @pytest.fixture(scope="module")
 def peer(module_spawn):
     """Its own server, since some searches cover every thread."""
-    return module_spawn()
+    return module_spawn(transport="ws")
 
 
 def hits(talk, query, **params):
@@ -130,6 +130,7 @@ def test_a_word_too_common_to_rank_still_counts(peer):
     large.say(*calls(("fetch", {}, f"ibis {'z' * 1_200} " * 4_100)))
     assert found(small, "ibis") == [old]
     assert found(large, "ibis jackal")[:2] == [both, rare]
+    assert [each["thread"]["id"] for each in peer.pages("thread/search", searchTerm="ibis")] == [large.id, small.id]
 
 
 def test_an_ephemeral_thread_is_found_before_and_after_it_is_stored(peer):
@@ -143,13 +144,13 @@ def test_an_ephemeral_thread_is_found_before_and_after_it_is_stored(peer):
             talk.call("thread/persist")
 
 
-def test_threads_are_found_once_each_in_pages(peer, spawn):
+def test_threads_are_found_once_each_in_pages(peer):
     talks = [Talk(peer) for _ in range(6)]
     for talk in talks:
         talk.say(user("a lemur"), assistant("the lemur again"))
     archived = talks.pop()
     archived.call("thread/archive")
-    for client in (peer, spawn(peer.db, capabilities={})):
+    for client in (peer, peer.another(capabilities={})):
         assert len(client.call("thread/search", searchTerm="lemur", limit=2)["data"]) == 2
         results = client.pages("thread/search", searchTerm="lemur", limit=2)
         assert sorted(each["thread"]["id"] for each in results) == sorted(talk.id for talk in talks)

@@ -72,6 +72,23 @@ async def matches(tx: Tx, query: Query, scope: Scope, wanted: int) -> list[Match
     return found
 
 
+async def matches_of_every_branch(tx: Tx, query: Query, wanted: int) -> list[Match]:
+    """`matches`, and then the newest match of each branch, unscored, so that a long thread hides no other.
+
+    This alone reads all the passages that match.
+    """
+    expression = " AND ".join(map(_phrase, query.required)) or " OR ".join(map(_phrase, query.optional))
+    if not expression:
+        return []
+    rows = await tx.rows(
+        """SELECT p.tree_id, p.segment, p.depth, p.field, p.start, p.length, max(p.id) AS newest
+           FROM words CROSS JOIN passages p WHERE words MATCH ? AND p.id = words.rowid
+           GROUP BY p.tree_id, p.segment ORDER BY newest DESC""",
+        expression,
+    )
+    return [*await matches(tx, query, Scope(), wanted), *(Match._make((*row[:-1], 0.0)) for row in rows)]
+
+
 async def _ranked(tx: Tx, expression: str, scope: Scope, most: int = _MOST_RANKED) -> list[Match]:
     before, before_args, condition, args = scope.sql()
     rows = await tx.rows(

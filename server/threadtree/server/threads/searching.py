@@ -76,7 +76,7 @@ async def search_threads(caller: Caller, params: ThreadSearchParams) -> ThreadSe
     await indexer.catch_up(store, None)
     async with store.search() as tx:
         best: dict[tuple[int, int], Match] = {}
-        for match in await word_search.matches(tx, query, Scope(), limits.PAGE_MAX_ENTRIES):
+        for match in await word_search.matches_of_every_branch(tx, query, limits.PAGE_MAX_ENTRIES):
             best.setdefault((match.tree_id, match.segment), match)
         owners: dict[str, tuple[threads.ThreadRow, Match]] = {}
         for match in best.values():
