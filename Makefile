@@ -6,7 +6,7 @@ BIN := .venv/$(SCRIPTS)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 NODE_MODULES := clients/typescript/node_modules/.installed
 
-.PHONY: demo test test-python test-typescript test-real-model lint generate bench vocabulary embedding-model check-install
+.PHONY: demo test test-python test-typescript test-exhaustive test-real-model lint generate bench vocabulary embedding-model check-install
 
 demo: .venv/.runtime
 	@$(BIN)/threadtree demo
@@ -15,7 +15,11 @@ demo: .venv/.runtime
 test: lint test-python test-typescript
 
 test-python: vocabulary
-	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8
+	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8 -m 'not exhaustive'
+
+# These go through a long real transcript item by item, and skip where it is absent.
+test-exhaustive: vocabulary
+	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8 -m exhaustive
 
 test-typescript: .venv/.dev $(NODE_MODULES)
 	$(BIN)/python scripts/check_typescript.py

@@ -41,6 +41,7 @@ def test_the_long_session_is_all_there(long_session):
     assert (long_session.warnings, [item for item in items if item.get("status") == "inProgress"]) == ([], [])
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("share", range(SHARES))
 def test_a_fork_at_every_item_gives_a_valid_request_in_every_format(long_session, share):
     items = long_session.items()
