@@ -83,7 +83,10 @@ class Planner:
         It keeps the step at `kept_depth` if that is given, and never falls after the depth `latest`.
         """
         ends = [step[-1].entry.depth for step in self._view.live]
-        index = (self._cut_index() or len(ends)) if kept_depth is None else bisect_left(ends, kept_depth)
+        index = self._cut_index() if kept_depth is None else bisect_left(ends, kept_depth)
+        # With only the task before it, which is carried anyway, a cut would leave nothing to summarise.
+        if kept_depth is None and not (index and self.cut_at(index).steps):
+            index = len(ends)
         return self.cut_at(index if latest is None else min(index, bisect_left(ends, latest)))
 
     def cut_at(self, index: int) -> Cut:
