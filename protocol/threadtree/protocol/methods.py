@@ -17,6 +17,7 @@ from threadtree.protocol.calls import (
     subagents,
     threads,
     tools,
+    transcripts,
     tree,
     turns,
 )
@@ -132,8 +133,8 @@ THREAD_PERSIST = _request(
 )
 THREAD_IMPORT = _request(
     "thread/import",
-    threads.ThreadImportParams,
-    threads.ThreadImportResponse,
+    transcripts.ThreadImportParams,
+    transcripts.ThreadImportResponse,
     "Reads another tool's transcript into a thread. It is safe to repeat.",
 )
 THREAD_ITEMS_APPEND = _request(
@@ -427,6 +428,11 @@ THREAD_CONTEXT_PRESSURE = _notification(
     "thread/context/pressure",
     notifications.ThreadContextPressureNotification,
     "A request is being prepared near or past the size at which the policy compacts.",
+)
+THREAD_IMPORT_PROGRESS = _notification(
+    "thread/import/progress",
+    notifications.ThreadImportProgressNotification,
+    "More of a file has been stored. Sent to the caller of `thread/import`.",
 )
 SERVER_REQUEST_RESOLVED = _notification(
     "serverRequest/resolved", notifications.ServerRequestResolvedNotification, "An approval was answered or withdrawn."

@@ -147,6 +147,11 @@ class ThreadContextPressureNotification(ThreadEvent):
     context_window: int = Field(description="The window.")
 
 
+class ThreadImportProgressNotification(Sent):
+    path: str = Field(description="The file, as the call named it.")
+    bytes_read: int = Field(description="How much has been stored. It includes the files that this one refers to.")
+
+
 class WarningNotification(ThreadEvent):
     message: str = Field(description="What went wrong, and what the server did instead.")
 

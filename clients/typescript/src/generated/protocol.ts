@@ -6,6 +6,7 @@ export type SpawnMode = "isolated" | "fork" | "process";
 export type AskForApproval = "untrusted" | "on-request" | "never";
 export type SandboxMode = "read-only" | "workspace-write" | "danger-full-access";
 export type SortDirection = "asc" | "desc";
+export type ImportFormat = "pi" | "claude-code" | "codex" | "threadtree";
 export type NewItem =
   | NewUserMessage
   | NewAgentMessage
@@ -927,7 +928,7 @@ export interface ThreadImportParams {
   /**
    * The file's format. Recognised by its content if absent.
    */
-  format?: "pi" | null;
+  format?: ImportFormat | null;
 }
 export interface ThreadItemsAppendParams {
   /**
@@ -4293,6 +4294,7 @@ export interface ServerNotificationParams {
   "thread/tokenUsage/updated": ThreadTokenUsageUpdatedNotification;
   "thread/settings/updated": ThreadSettingsUpdatedNotification;
   "thread/context/pressure": ThreadContextPressureNotification;
+  "thread/import/progress": ThreadImportProgressNotification;
   "serverRequest/resolved": ServerRequestResolvedNotification;
   error: ErrorNotification;
   warning: WarningNotification;
@@ -4756,6 +4758,16 @@ export interface ThreadContextPressureNotification {
    * The window.
    */
   contextWindow: number;
+}
+export interface ThreadImportProgressNotification {
+  /**
+   * The file, as the call named it.
+   */
+  path: string;
+  /**
+   * How much has been stored. It includes the files that this one refers to.
+   */
+  bytesRead: number;
 }
 export interface ServerRequestResolvedNotification {
   /**

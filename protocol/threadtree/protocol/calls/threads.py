@@ -192,14 +192,3 @@ class ThreadPersistParams(WriteParams):
 
 class ThreadPersistResponse(WriteResponse):
     thread: Thread = Field(description="The thread, now stored, with every id unchanged.")
-
-
-class ThreadImportParams(Model):
-    path: str = Field(description="A transcript file on the server's machine. It is only read.")
-    format: Literal["pi"] | None = optional("The file's format. Recognised by its content if absent.")
-
-
-class ThreadImportResponse(Sent):
-    threads: list[Thread] = Field(description="The threads in the file, the main one first.")
-    warnings: list[str] = Field(description="What could not be read as it stood, with line numbers.")
-    added_items: int = Field(description="How many items were new. The same file again adds none.")

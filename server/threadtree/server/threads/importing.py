@@ -2,14 +2,17 @@
 
 import hashlib
 import uuid
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO, assert_never
+from typing import assert_never
 
 import anyio
 
-from threadtree.protocol import limits
-from threadtree.protocol.calls.threads import ThreadImportParams, ThreadImportResponse
+from threadtree.protocol import limits, methods
+from threadtree.protocol.calls.transcripts import ThreadImportParams, ThreadImportResponse
 from threadtree.protocol.items import SettingsItem
+from threadtree.protocol.notifications import ThreadImportProgressNotification
 from threadtree.server.context.entry import Arrival
 from threadtree.server.errors import Refusal
 from threadtree.server.ids import now_us
@@ -20,9 +23,9 @@ from threadtree.server.threads import leases, opening, places
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import Core
-from threadtree.server.threads.events import Did
+from threadtree.server.threads.events import Did, notice
 from threadtree.server.threads.writer import Writer
-from threadtree.server.transcripts import pi
+from threadtree.server.transcripts import formats
 from threadtree.server.transcripts.transcript import CallResult, Change, CutShort, Label, Node, Rename, Transcript
 
 _BATCH_BYTES = 4 * limits.MIB
@@ -31,18 +34,34 @@ _BATCH_BYTES = 4 * limits.MIB
 
 async def import_file(caller: Caller, params: ThreadImportParams) -> ThreadImportResponse:
     caller.step_aside()
+    results, bytes_read = [], 0
+
+    def tell_progress(size: int) -> None:
+        nonlocal bytes_read
+        bytes_read += size
+        progress = ThreadImportProgressNotification(path=params.path, bytes_read=bytes_read)
+        caller.peer.notify(notice(methods.THREAD_IMPORT_PROGRESS, progress))
+
     try:
-        with await anyio.to_thread.run_sync(_open, params.path) as file:
-            replay = _Replay(caller.core, await anyio.to_thread.run_sync(pi.read, file))
-            return await replay.run()
+        path = await anyio.to_thread.run_sync(_existing, params.path)
+        format = params.format or await anyio.to_thread.run_sync(formats.format_of, path)
+        with ExitStack() as files:
+            transcripts = iter(await anyio.to_thread.run_sync(formats.READERS[format], path, files))
+            while transcript := await anyio.to_thread.run_sync(next, transcripts, None):
+                results.append(await _Replay(caller.core, transcript).run(tell_progress))
     except OSError as error:
-        raise Refusal("importFailed", f"cannot read {params.path}: {error.strerror}") from error
+        raise Refusal("importFailed", f"cannot read {error.filename or params.path}: {error.strerror}") from error
+    return ThreadImportResponse(
+        threads=[thread for result in results for thread in result.threads],
+        warnings=[warning for result in results for warning in result.warnings],
+        added_items=sum(result.added_items for result in results),
+    )
 
 
-def _open(name: str) -> BinaryIO:
+def _existing(name: str) -> Path:
     if not (path := Path(name).expanduser()).is_file():
         raise Refusal("importFailed", f"there is no file at {name[:1000]}")
-    return path.open("rb")
+    return path
 
 
 class _Replay:
@@ -57,7 +76,7 @@ class _Replay:
         self._own_leaf: Position | None = None
         """Where the thread's user had taken it, if beyond the file."""
 
-    async def run(self) -> ThreadImportResponse:
+    async def run(self, tell_progress: Callable[[int], None]) -> ThreadImportResponse:
         core, transcript = self._core, self._transcript
         while True:
             batch = await anyio.to_thread.run_sync(self._next_batch)
@@ -75,6 +94,7 @@ class _Replay:
                 await core.finish(writer)
             if not batch:
                 break
+            tell_progress(sum(node.size for node in batch))
         if self._is_new:
             opening.announce(core, writer.thread, core.disk, "import")
         thread = core.describe(writer.thread)
@@ -94,7 +114,13 @@ class _Replay:
         source = self._transcript
         created = source.created_at_ms * 1_000 or now_us()
         return ThreadRow(
-            id=source.thread_id, tree_id=self._tree_id, cwd=source.cwd, created_at_us=created, updated_at_us=created
+            id=source.thread_id,
+            tree_id=self._tree_id,
+            cwd=source.cwd,
+            parent_thread_id=source.parent_thread_id,
+            forked_from_id=source.forked_from_id,
+            created_at_us=created,
+            updated_at_us=created,
         )
 
     async def _begin(self, writer: Writer) -> Writer:

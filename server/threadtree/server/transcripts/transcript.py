@@ -55,3 +55,6 @@ class Transcript:
     """Reads the file as it goes. The thread's leaf is where the last node ends."""
     warnings: list[str] = field(default_factory=list)
     """Grows while `nodes` is read."""
+    parent_thread_id: str | None = None
+    """Set if it is a sub-agent's."""
+    forked_from_id: str | None = None

@@ -33,6 +33,7 @@ NOTIFICATION_TYPES: dict[str, type[BaseModel]] = {
     "thread/tokenUsage/updated": types.ThreadTokenUsageUpdatedNotification,
     "thread/settings/updated": types.ThreadSettingsUpdatedNotification,
     "thread/context/pressure": types.ThreadContextPressureNotification,
+    "thread/import/progress": types.ThreadImportProgressNotification,
     "serverRequest/resolved": types.ServerRequestResolvedNotification,
     "error": types.ErrorNotification,
     "warning": types.WarningNotification,
@@ -475,7 +476,7 @@ class Methods(ABC):
         params = _given({"threadId": thread_id, "requestKey": request_key, "expectedRevision": expected_revision})
         return types.ThreadPersistResponse.model_validate(await self.request("thread/persist", params))
 
-    async def thread_import(self, *, path: str, format: Literal["pi"] | None = None) -> types.ThreadImportResponse:
+    async def thread_import(self, *, path: str, format: types.ImportFormat | None = None) -> types.ThreadImportResponse:
         """Reads another tool's transcript into a thread. It is safe to repeat.
 
         Args:
@@ -1875,7 +1876,7 @@ class BlockingMethods(ABC):
         params = _given({"threadId": thread_id, "requestKey": request_key, "expectedRevision": expected_revision})
         return types.ThreadPersistResponse.model_validate(self.request("thread/persist", params))
 
-    def thread_import(self, *, path: str, format: Literal["pi"] | None = None) -> types.ThreadImportResponse:
+    def thread_import(self, *, path: str, format: types.ImportFormat | None = None) -> types.ThreadImportResponse:
         """Reads another tool's transcript into a thread. It is safe to repeat.
 
         Args:

@@ -453,6 +453,9 @@ class ImageOutput(BaseModel):
     """
 
 
+ImportFormat = TypeAliasType("ImportFormat", Literal["pi", "claude-code", "codex", "threadtree"])
+
+
 class InitializeCapabilities(BaseModel):
     """
     What the client understands.
@@ -1855,9 +1858,21 @@ class ThreadImportParams(BaseModel):
     """
     A transcript file on the server's machine. It is only read.
     """
-    format: Literal["pi"] | None = None
+    format: ImportFormat | None = None
     """
     The file's format. Recognised by its content if absent.
+    """
+
+
+class ThreadImportProgressNotification(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    path: str
+    """
+    The file, as the call named it.
+    """
+    bytes_read: Annotated[int, Field(alias="bytesRead")]
+    """
+    How much has been stored. It includes the files that this one refers to.
     """
 
 
