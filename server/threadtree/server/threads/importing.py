@@ -4,6 +4,7 @@ import hashlib
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import assert_never
 
@@ -73,6 +74,8 @@ class _Replay:
         self._file_ids = {self._root_id}
         self._added = self._read = 0
         self._is_new = self._has_grown = False
+        self._moved: dict[str, str] = {}
+        """For an item that the rest of an earlier reply was appended after, the end of that reply."""
         self._own_leaf: Position | None = None
         """Where the thread's user had taken it, if beyond the file."""
 
@@ -144,7 +147,10 @@ class _Replay:
             end_id = own_ids[-1] if own_ids else node.parent_id or self._root_id
             self._read += 1
             # A record without items leaves no id to find, so its place in the file says whether it was read before.
-            if own_ids[0] in stored if own_ids else self._read <= writer.thread.imported_records:
+            if own_ids and own_ids[0] in stored:
+                await self._complete(writer, conversation, node, stored)
+                continue
+            if not own_ids and self._read <= writer.thread.imported_records:
                 continue
             if own_ids:
                 await self._go_to(writer, conversation, node.parent_id or self._root_id)
@@ -157,8 +163,36 @@ class _Replay:
             writer.thread.imported_records = self._read
             writer.record(Did.CONFIGURE)
 
+    async def _complete(self, writer: Writer, conversation: Conversation, node: Node, stored: set[str]) -> None:
+        """Adds the rest of a node that was still being written at the last import."""
+        arrivals = [change for change in node.changes if isinstance(change, Arrival)]
+        results = [change for change in node.changes if isinstance(change, CallResult)]
+        fresh = [arrival for arrival in arrivals if arrival.item.id not in stored]
+
+        def settle() -> None:
+            waiting = {entry.item.id: entry for entry in conversation.open_calls()}
+            for result in results:
+                if entry := waiting.pop(result.item_id, None):
+                    conversation.answer_call(entry, result.outcome)
+
+        if fresh:
+            last_id = [arrival.item.id for arrival in arrivals if arrival.item.id in stored][-1]
+            leaf_id = writer.thread.leaf_id
+            if leaf_id != last_id and leaf_id in stored and not self._has_grown:
+                # Records that the file had after the reply's beginning are stored, and the rest must follow them.
+                settle()
+                self._moved[leaf_id] = fresh[-1].item.id
+                self._has_grown = True
+            else:
+                await self._go_to(writer, conversation, last_id)
+            for arrival in fresh:
+                await self._apply(writer, conversation, replace(arrival, continues=True))
+        settle()
+        if fresh:
+            conversation.pause()
+
     async def _go_to(self, writer: Writer, conversation: Conversation, item_id: str) -> None:
-        thread = writer.thread
+        thread, item_id = writer.thread, self._moved.get(item_id, item_id)
         if not self._has_grown and thread.leaf_id not in self._file_ids:
             self._own_leaf = thread.leaf
         self._has_grown = True

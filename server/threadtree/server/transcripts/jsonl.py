@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count, islice
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from threadtree.protocol import limits
 from threadtree.server import jsontext
+from threadtree.server.errors import Refusal
 from threadtree.server.jsontext import Json
 
 MOST_WARNINGS = 100
@@ -22,11 +23,27 @@ _MOST_RESTARTS = 8
 _DECODER = json.JSONDecoder()
 
 
+class Address(NamedTuple):
+    """Where a record can be read again."""
+
+    offset: int
+    """Of its line, in bytes."""
+    rank: int
+    """Among the records of that line."""
+    line: int
+
+
 @dataclass(frozen=True, slots=True)
 class Record:
     value: Json
     line: int
     size: int
+    offset: int = 0
+    rank: int = 0
+
+    @property
+    def address(self) -> Address:
+        return Address(self.offset, self.rank, self.line)
 
 
 @dataclass(slots=True)
@@ -34,12 +51,14 @@ class Warnings:
     """Keeps the first few, and counts the rest in a last one."""
 
     texts: list[str] = field(default_factory=list)
+    file_name: str = ""
+    """Set if it is not the file that the user named."""
     _count: int = 0
 
     def add(self, line: int, problem: str) -> None:
         self._count += 1
         if self._count <= MOST_WARNINGS:
-            self.texts.append(f"line {line}: {problem}")
+            self.texts.append(f"{self.file_name} line {line}: {problem}".lstrip())
         else:
             self.texts[MOST_WARNINGS:] = [f"and {self._count - MOST_WARNINGS} more"]
 
@@ -47,6 +66,7 @@ class Warnings:
 def read_records(file: BinaryIO, warnings: Warnings) -> Iterator[Record]:
     """Lines end at LF alone: the other Unicode line breaks are legal inside a JSON string."""
     for number in count(1):
+        offset = file.tell()
         line = file.readline(limits.MESSAGE_BYTES + 1)
         if not line:
             return
@@ -59,11 +79,20 @@ def read_records(file: BinaryIO, warnings: Warnings) -> Iterator[Record]:
         if zeros := line.count(0):
             warnings.add(number, f"{zeros} zero bytes; whatever was written there is lost")
             pieces = _ZERO_RUN.split(line)
-        for piece in pieces:
-            yield from _read_line(piece.removeprefix(codecs.BOM_UTF8), number, warnings)
+        found = (each for piece in pieces for each in _read_line(piece.removeprefix(codecs.BOM_UTF8), number, warnings))
+        for rank, (value, size) in enumerate(found):
+            yield Record(value, number, size, offset, rank)
 
 
-def _read_line(line: bytes, number: int, warnings: Warnings) -> Iterator[Record]:
+def read_at(file: BinaryIO, address: Address) -> Json:
+    file.seek(address.offset)
+    record = next(islice(read_records(file, Warnings()), address.rank, None), None)
+    if record is None or record.offset != address.offset:
+        raise Refusal("importFailed", f"line {address.line} changed while the file was being read; import it again")
+    return record.value
+
+
+def _read_line(line: bytes, number: int, warnings: Warnings) -> Iterator[tuple[Json, int]]:
     if not line or line.isspace():
         return
     try:
@@ -72,7 +101,7 @@ def _read_line(line: bytes, number: int, warnings: Warnings) -> Iterator[Record]
         values = list(_salvage(line, number, warnings))
     for value, size in values:
         if isinstance(value, dict):
-            yield Record(value, number, size)
+            yield value, size
         else:
             warnings.add(number, "skipped, not being a JSON object")
 

@@ -1,0 +1,91 @@
+"""Claude Code's messages, through Anthropic's own parser, so that an imported block is kept just as a live one is."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from pydantic import ValidationError
+
+from threadtree.protocol.content import TokenUsageBreakdown
+from threadtree.protocol.items import CustomItem
+from threadtree.server.context.entry import Arrival, Outcome
+from threadtree.server.errors import Refusal
+from threadtree.server.jsontext import Json
+from threadtree.server.providers import parse_messages, parse_usage
+from threadtree.server.transcripts.claude_code import records
+from threadtree.server.transcripts.claude_code.records import object_at, text_at
+
+_ON_EVERY_RECORD = frozenset(("type", "parentUuid", "timestamp", "sessionId", "isSidechain", "message"))
+_PERSISTED = "<persisted-output>"
+
+
+def custom(kind: str, data: Json, text: str | None = None) -> CustomItem:
+    return CustomItem(custom_type=f"claude-code/{kind[:100] or 'unknown'}", data=data, text=text)
+
+
+def source_of(record: Json) -> Json:
+    """The record's fields that no item holds."""
+    source = {key: value for key, value in record.items() if key not in _ON_EVERY_RECORD}
+    rest = {key: value for key, value in object_at(record, "message").items() if key not in ("role", "content")}
+    return {**source, "message": rest} if rest else source
+
+
+def words_of(record: Json) -> str:
+    blocks = [block for block in records.blocks_of(record) if not records.is_result(block)]
+    return "\n".join(text_at(block if block.get("type") == "text" else _placeholder(block), "text") for block in blocks)
+
+
+def prompt(record: Json) -> Arrival:
+    content, source = record["message"]["content"], source_of(record)
+    if not isinstance(content, str):
+        content = [block for block in records.blocks_of(record) if not records.is_result(block)]
+    if (arrival := _parse("user", content)) is None:
+        arrival, source["content"] = _parse("user", _readable(content)), content
+    assert isinstance(arrival, Arrival)
+    return replace(arrival, native={**(arrival.native or {}), "source": source})
+
+
+def reply_parts(record: Json) -> list[Arrival]:
+    parts = []
+    for block in records.blocks_of(record) or [{"type": "text", "text": ""}]:
+        part = _parse("assistant", [block])
+        parts.append(part if isinstance(part, Arrival) else Arrival(custom(text_at(block, "type"), block)))
+    parts[0] = Arrival(parts[0].item, {**(parts[0].native or {}), "source": source_of(record)})
+    return parts
+
+
+def result(record: Json, index: int) -> Outcome:
+    block, source = records.blocks_of(record)[index], source_of(record)
+    if (outcome := _parse("user", [block])) is None:
+        source["block"] = block
+        plain = {"type": "tool_result", "tool_use_id": block["tool_use_id"], "is_error": bool(block.get("is_error"))}
+        outcome = _parse("user", [{**plain, "content": _readable(block.get("content"))}])
+    assert isinstance(outcome, Outcome)
+    if text_at(block, "content").startswith(_PERSISTED):
+        # The file that it names is never opened: the preview is all that the model saw.
+        source["isPreview"] = True
+    return replace(outcome, native={**(outcome.native or {}), "source": source}, at_ms=records.time_of(record))
+
+
+def usage_of(record: Json) -> TokenUsageBreakdown | None:
+    with suppress(Refusal):
+        usage = parse_usage(object_at(record["message"], "usage"))
+        return usage if usage.input_tokens else None
+    return None
+
+
+def _parse(role: str, content: str | list[Json]) -> Arrival | Outcome | None:
+    with suppress(Refusal, ValidationError):
+        return parse_messages("anthropic", [{"role": role, "content": content}])[0]
+    return None
+
+
+def _readable(content: object) -> str | list[Json]:
+    """The content, with a placeholder for each block that the parser refuses."""
+    if isinstance(content, str):
+        return content
+    blocks = [each if isinstance(each, dict) else {} for each in (content if isinstance(content, list) else [content])]
+    return [block if isinstance(_parse("user", [block]), Arrival) else _placeholder(block) for block in blocks]
+
+
+def _placeholder(block: Json) -> Json:
+    return {"type": "text", "text": f"[Attached {text_at(block, 'type')[:80] or 'content'}, not shown]"}

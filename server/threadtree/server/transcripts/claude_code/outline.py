@@ -1,0 +1,227 @@
+"""The first pass: the conversations in a file and the shape of each, as byte offsets and without any content.
+
+The file's links are not the tree. A reply's lines and their results make one unit, wherever they hang, and a record
+that is no part of the conversation stands for its parent. Only the forks that remain are branches.
+"""
+
+import hashlib
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import BinaryIO, NamedTuple
+
+from threadtree.server import jsontext
+from threadtree.server.jsontext import Json
+from threadtree.server.transcripts.claude_code import records
+from threadtree.server.transcripts.claude_code.records import Kind, object_at, text_at, texts_at
+from threadtree.server.transcripts.jsonl import Address, Record, Warnings, read_records
+
+
+class Answer(NamedTuple):
+    call_id: str
+    address: Address
+    block: int
+
+
+class Tail(NamedTuple):
+    """What a compaction's boundary says."""
+
+    tokens_before: object
+    kept: "list[Unit]"
+    is_range: bool
+    """Whether `kept` names only the two ends."""
+
+
+@dataclass(slots=True, eq=False)
+class Unit:
+    """The records that make one node."""
+
+    kind: Kind
+    key: str
+    """Unique in the file, and the same when the file has grown."""
+    addresses: tuple[Address, ...]
+    parent: "Unit | None" = field(default=None, repr=False)
+    size: int = 0
+    message_id: str = ""
+    answers: tuple[Answer, ...] = ()
+    tail: Tail | None = None
+    # The second pass fills these in.
+    item_ids: tuple[str, ...] = ()
+    leaf_id: str | None = None
+    model: str = ""
+
+    def ancestors_since(self, earliest: "list[Unit]") -> "Iterator[Unit]":
+        """Nearest first, and no further back in the file than the first of those."""
+        unit, start = self.parent, min((each.addresses[0] for each in earliest), default=None)
+        while start and unit and unit.addresses and unit.addresses[0] >= start:
+            yield unit
+            unit = unit.parent
+
+
+class Chain:
+    """One conversation: the session's own, or a sub-agent's."""
+
+    def __init__(self, agent: str | None) -> None:
+        self.agent = agent
+        self.session_id = self.cwd = ""
+        self.created_at_ms = 0
+        self.root = self.current = Unit(Kind.ASIDE, "", ())
+        self.units: list[Unit] = []
+        self.by_uuid: dict[str, Unit] = {}
+        self.calls: dict[str, Unit] = {}
+        self.boundary: Json = {}
+        """The compaction boundary whose summary has yet to come."""
+
+
+class Outline:
+    def __init__(self, file: BinaryIO, warnings: Warnings) -> None:
+        self._warnings = warnings
+        self._main = Chain(None)
+        self._sidechains: dict[str, Chain] = {}
+        self._sidechain_of: dict[str, Chain] = {}
+        self._unnamed: Counter[str] = Counter()
+        self.session_ids: set[str] = set()
+        self.agent_ids: set[str] = set()
+        """The sub-agents that the file's results name."""
+        for record in read_records(file, warnings):
+            self._add(record)
+        self.chains = list(self._sidechains.values())
+        if self._main.by_uuid:
+            self.chains.insert(0, self._main)
+        elif self.chains:
+            # In a sub-agent's file, the records outside the tree are that agent's.
+            self.chains[0].units = sorted(self.chains[0].units + self._main.units, key=lambda unit: unit.addresses[0])
+
+    def _add(self, record: Record) -> None:
+        value, uuid = record.value, text_at(record.value, "uuid")
+        chain = self._chain_of(value, uuid)
+        if uuid:
+            self.session_ids.add(text_at(value, "sessionId"))
+            chain.session_id = chain.session_id or text_at(value, "sessionId")
+            chain.cwd = chain.cwd or text_at(value, "cwd")
+            chain.created_at_ms = chain.created_at_ms or records.time_of(value) or 0
+        if uuid in chain.by_uuid:
+            # A line repeated below a summary must not lead its children back to before the compaction.
+            if (
+                chain.current.kind is Kind.COMPACTION
+                and chain.by_uuid.get(text_at(value, "parentUuid")) is chain.current
+            ):
+                chain.by_uuid[uuid] = chain.current
+        else:
+            unit = self._place(chain, record, uuid)
+            if uuid:
+                chain.by_uuid[uuid] = unit
+        if chain.units:
+            chain.units[-1].size += record.size
+
+    def _chain_of(self, value: Json, uuid: str) -> Chain:
+        if not value.get("isSidechain") or not uuid:
+            return self._main
+        agent = text_at(value, "agentId")
+        if not agent:
+            parent = text_at(value, "parentUuid") or text_at(value, "logicalParentUuid")
+            if chain := self._sidechain_of.get(uuid) or self._sidechain_of.get(parent):
+                self._sidechain_of[uuid] = chain
+                return chain
+        if (name := agent or uuid) not in self._sidechains:
+            self._sidechains[name] = Chain(name)
+        self._sidechain_of[uuid] = self._sidechains[name]
+        return self._sidechains[name]
+
+    def _place(self, chain: Chain, record: Record, uuid: str) -> Unit:
+        """Gives the unit that the record's children follow."""
+        value, kind = record.value, records.kind_of(record.value)
+        parent = self._parent(chain, record)
+        if value.get("type") == "progress":
+            return parent
+        key = uuid or self._name(value)
+        unit = Unit(kind, key, (record.address,), parent)
+        if kind is Kind.ASIDE:
+            if value.get("subtype") == "compact_boundary":
+                chain.boundary = value
+            chain.units.append(unit)
+            return parent
+        if kind is Kind.REPLY:
+            return self._reply(chain, unit, value)
+        blocks = records.blocks_of(value)
+        if value.get("type") == "user" and any(map(records.is_result, blocks)):
+            unit.parent = self._results(chain, record, key) or parent
+            if all(map(records.is_result, blocks)):
+                return unit.parent
+        if kind is Kind.COMPACTION:
+            self._compaction(chain, unit)
+        chain.units.append(unit)
+        chain.current = unit
+        return unit
+
+    def _parent(self, chain: Chain, record: Record) -> Unit:
+        value = record.value
+        name = text_at(value, "parentUuid") or text_at(value, "logicalParentUuid")
+        if not name:
+            is_root = "parentUuid" in value and value.get("subtype") != "compact_boundary"
+            return chain.root if is_root else chain.current
+        if name not in chain.by_uuid and chain.current is not chain.root:
+            self._warnings.add(record.line, f"its parent {name!r:.40} is missing, so it follows the record before it")
+        return chain.by_uuid.get(name, chain.current)
+
+    def _name(self, value: Json) -> str:
+        digest = hashlib.sha256(jsontext.dump(value).encode()).hexdigest()[:32]
+        self._unnamed[digest] += 1
+        return f"{digest}#{self._unnamed[digest]}"
+
+    def _reply(self, chain: Chain, unit: Unit, value: Json) -> Unit:
+        message_id = unit.message_id = text_at(object_at(value, "message"), "id")
+        begun = [each for each in (unit.parent, chain.current) if each and each.message_id == message_id]
+        if message_id and begun:
+            begun[0].addresses += unit.addresses
+            unit = begun[0]
+        else:
+            chain.units.append(unit)
+            chain.current = unit
+        for block in records.blocks_of(value):
+            if block.get("type") == "tool_use" and text_at(block, "name") and (call_id := text_at(block, "id")):
+                chain.calls[sys.intern(call_id)] = unit
+        return unit
+
+    def _results(self, chain: Chain, record: Record, key: str) -> Unit | None:
+        """Gives each result to its call. Returns the unit that comes last once they are in."""
+        if agent_id := text_at(object_at(record.value, "toolUseResult"), "agentId"):
+            self.agent_ids.add(agent_id)
+        reply, has_stray = None, False
+        for index, block in enumerate(records.blocks_of(record.value)):
+            if records.is_result(block):
+                call_id = sys.intern(text_at(block, "tool_use_id"))
+                caller = chain.calls.get(call_id)
+                if caller and all(answer.call_id != call_id for answer in caller.answers):
+                    caller.answers += (Answer(call_id, record.address, index),)
+                    reply = caller
+                else:
+                    has_stray = True
+        if has_stray:
+            self._warnings.add(record.line, "no call is waiting for this result; kept as a custom item")
+            chain.units.append(Unit(Kind.ASIDE, f"{key}/stray", (record.address,)))
+        # A note that came between two results is no branch: the conversation goes on after it.
+        before_notes = chain.current
+        while before_notes.kind is Kind.NOTE and before_notes.parent:
+            before_notes = before_notes.parent
+        if reply and before_notes is reply:
+            return chain.current
+        # Otherwise the link in the file holds, if it leads anywhere.
+        return reply if text_at(record.value, "parentUuid") not in chain.by_uuid else None
+
+    def _compaction(self, chain: Chain, unit: Unit) -> None:
+        boundary, chain.boundary = chain.boundary, {}
+        metadata = object_at(boundary, "compactMetadata")
+        segment = object_at(boundary, "preservedSegment") or object_at(metadata, "preservedSegment")
+        messages = object_at(boundary, "preservedMessages") or object_at(metadata, "preservedMessages")
+        listed = texts_at(messages, "uuids")
+        names = listed or [text_at(segment, "headUuid"), text_at(segment, "tailUuid")]
+        kept = [chain.by_uuid[name] for name in names if chain.by_uuid.get(name, chain.root) is not chain.root]
+        unit.parent = chain.by_uuid.get(text_at(boundary, "uuid"), unit.parent)
+        unit.tail = Tail(metadata.get("preTokens"), kept, is_range=not listed)
+        if kept:
+            # The logical parent can lie before the tail, and the next message can hang from the tail's end.
+            if unit.parent and unit.parent.addresses and unit.parent in kept[-1].ancestors_since([unit.parent]):
+                unit.parent = kept[-1]
+            chain.by_uuid[names[-1]] = unit

@@ -1,0 +1,77 @@
+"""Opens a Claude Code transcript and its sub-agents' files, and names a thread for each conversation in them."""
+
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+from threadtree.server.errors import Refusal
+from threadtree.server.jsontext import Json
+from threadtree.server.transcripts.claude_code.nodes import NodeReader
+from threadtree.server.transcripts.claude_code.outline import Outline
+from threadtree.server.transcripts.claude_code.records import text_at
+from threadtree.server.transcripts.jsonl import Warnings, read_records
+from threadtree.server.transcripts.transcript import Transcript
+
+_NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "threadtree:import:claude-code")
+_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
+_OUTSIDE_THE_TREE = {"summary": "leafUuid", "file-history-snapshot": "messageId", "queue-operation": "sessionId"}
+
+
+def recognises(record: Json) -> bool:
+    return _is_in_tree(record) or _OUTSIDE_THE_TREE.get(text_at(record, "type")) in record
+
+
+def read(path: Path, files: ExitStack) -> Iterator[Transcript]:
+    file, warnings = files.enter_context(path.open("rb")), Warnings()
+    outline = Outline(file, warnings)
+    if not outline.chains:
+        cause = "The file holds no Claude Code conversation: none of its records has a uuid"
+        raise Refusal("importFailed", "; ".join([cause, *warnings.texts[:2]]))
+    # A resumed session's file can open with records of the session that it came from.
+    session_id = path.stem if path.stem in outline.session_ids else outline.chains[0].session_id
+    agent_paths = _agent_files(path, session_id, outline) if outline.chains[0].agent is None else []
+    agent_paths = [each for each in agent_paths if _holds_conversation(each, warnings)]
+    yield from _transcripts(file, outline, session_id, warnings)
+    for agent_path in agent_paths:
+        with ExitStack() as agent_files:
+            files.callback(agent_files.close)
+            file, warnings = agent_files.enter_context(agent_path.open("rb")), Warnings(file_name=agent_path.name)
+            outline = Outline(file, warnings)
+            yield from _transcripts(file, outline, outline.chains[0].session_id, warnings)
+
+
+def _is_in_tree(record: Json) -> bool:
+    return bool(text_at(record, "uuid")) and "parentUuid" in record
+
+
+def _transcripts(file: BinaryIO, outline: Outline, session_id: str, warnings: Warnings) -> Iterator[Transcript]:
+    session = uuid.uuid5(_NAMESPACE, session_id or next(iter(outline.chains[0].by_uuid), ""))
+    for chain in outline.chains:
+        thread = session if chain.agent is None else uuid.uuid5(session, f"agent {chain.agent}")
+        nodes = NodeReader(file, chain, thread, warnings).nodes()
+        parent = None if chain.agent is None else str(session)
+        yield Transcript(str(thread), chain.cwd, chain.created_at_ms, nodes, warnings.texts, parent)
+        warnings = Warnings(file_name=warnings.file_name)
+
+
+def _agent_files(path: Path, session_id: str, outline: Outline) -> list[Path]:
+    """Ids from the file go into a path only if they cannot leave its folder."""
+    folders = {path.stem, session_id} if _ID.fullmatch(session_id) else {path.stem}
+    found = {each for name in folders for each in (path.parent / name / "subagents").rglob("agent-*.jsonl")}
+    found |= {path.with_name(f"agent-{agent_id}.jsonl") for agent_id in outline.agent_ids if _ID.fullmatch(agent_id)}
+    return sorted(each for each in found if each.is_file())
+
+
+def _holds_conversation(path: Path, warnings: Warnings) -> bool:
+    try:
+        with path.open("rb") as file:
+            if any(_is_in_tree(record.value) for record in read_records(file, Warnings())):
+                return True
+        problem = "it holds no conversation"
+    except OSError as error:
+        problem = str(error.strerror)
+    warnings.texts.insert(0, f"{path.name} was skipped: {problem}")
+    return False
