@@ -15,7 +15,9 @@ def test_version_1_is_chained_in_order_and_cut_by_an_index_that_counts_the_heade
     thread = load(*lines(header(1, provider="p", modelId="a", thinkingLevel="off"), *TALK, compaction, asks("Five")))
     summary, *kept = thread.said()
     assert ("They counted." in summary, kept, thread.warnings) == (True, ["Three", "Four", "Five"], [])
-    assert thread.of_type("settings")[-1].items() >= {"model": "a", "modelProvider": "imported:p", "effort": "off"}.items()
+    assert (
+        thread.of_type("settings")[-1].items() >= {"model": "a", "modelProvider": "imported:p", "effort": "off"}.items()
+    )
     assert (thread.thread["cwd"], thread.thread["createdAt"]) == ("/project", 1767323045)
 
 
