@@ -5,24 +5,33 @@ SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 NODE_MODULES := clients/typescript/node_modules/.installed
+WEB_MODULES := clients/web/node_modules/.installed
 
-.PHONY: demo test test-python test-typescript test-exhaustive test-real-model lint generate bench vocabulary embedding-model check-install
+.PHONY: demo web test-web test test-python test-typescript test-exhaustive test-real-model lint generate bench vocabulary embedding-model check-install
 
 demo: .venv/.runtime
 	@$(BIN)/threadtree demo
 
 # The suite includes the check that generated files are up to date.
-test: lint test-python test-typescript
+test: lint test-python test-typescript test-web
 
 test-python: vocabulary
 	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8 -m 'not exhaustive'
 
-# These go through a long real transcript item by item, and skip where it is absent.
+# The slow tests. Those that go through a long real transcript skip where it is absent.
 test-exhaustive: vocabulary
 	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8 -m exhaustive
 
 test-typescript: .venv/.dev $(NODE_MODULES)
 	$(BIN)/python scripts/check_typescript.py
+
+# The page's types, and that its built files are up to date. Its browser tests are among the Python ones.
+test-web: $(WEB_MODULES)
+	node clients/web/node_modules/typescript/bin/tsc --project clients/web
+	node clients/web/scripts/build.mjs --check
+
+web: $(WEB_MODULES)
+	node clients/web/scripts/build.mjs
 
 # Needs llama.cpp's llama-server, on PATH or named by LLAMA_SERVER. The first run downloads models of 270 and 23 MB.
 test-real-model: .cache/smollm2.gguf embedding-model
@@ -34,7 +43,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-generate: .venv/.dev $(NODE_MODULES)
+generate: .venv/.dev $(NODE_MODULES) web
 	$(BIN)/python scripts/generate.py .
 	node clients/typescript/scripts/generate.mjs .
 
@@ -63,8 +72,8 @@ check-install: .venv/.runtime
 	$(INSTALL) --editable ".[codegen,dev,semantic]"
 	@touch $@
 
-$(NODE_MODULES): clients/typescript/package.json
-	cd clients/typescript && npm install --no-audit --no-fund --loglevel=error
+clients/%/node_modules/.installed: clients/%/package.json
+	cd clients/$* && npm install --no-audit --no-fund --loglevel=error
 	@touch $@
 
 .cache/smollm2.gguf: tests/real_model/make_model.py tests/real_model/requirements.txt

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import urllib.request
 import venv
 from pathlib import Path
 
@@ -31,6 +32,19 @@ def repository_of_working_tree(folder: Path) -> Path:
     return repository
 
 
+def check_page(program: Path, folder: Path) -> None:
+    command = [str(program), "ui", "--no-open", "--db", str(folder / "ui.db")]
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment, cwd=folder) as server:
+        try:
+            assert server.stdout
+            address = server.stdout.readline().split()[1].partition("#")[0]
+            for name in ("", "page.js", "page.css", "icon.svg"):
+                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address + name).close()
+        finally:
+            server.terminate()
+
+
 def check(folder: Path) -> None:
     repository = repository_of_working_tree(folder)
     run(sys.executable, "-m", "pip", "wheel", *QUIET, "--no-deps", "--wheel-dir", folder, repository, cwd=folder)
@@ -40,6 +54,7 @@ def check(folder: Path) -> None:
         print(f"Installing {source}", flush=True)
         run(programs / "python", "-m", "pip", "install", *QUIET, source, cwd=folder)
         run(programs / "threadtree", "demo", cwd=folder)
+        check_page(programs / "threadtree", folder)
         run(programs / "threadtree", "generate", "typescript", "--out", folder / "types", cwd=folder)
         run(programs / "python", "-m", "pip", "uninstall", *QUIET, "--yes", "threadtree", cwd=folder)
 

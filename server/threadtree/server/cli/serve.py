@@ -17,6 +17,12 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--listen", metavar="URL", help="stdio:// (the default) or ws://HOST:PORT")
     add("--token-file", metavar="FILE", help="a file with the bearer token that WebSocket clients must send")
     add("--allow-origin", metavar="ORIGIN", action="append", help="let pages from this origin connect; may be repeated")
+    add_core_flags(parser)
+
+
+def add_core_flags(parser: argparse.ArgumentParser) -> None:
+    """The flags that do not depend on how clients connect."""
+    add = parser.add_argument
     add("--hook-timeout", metavar="SECONDS", type=float, help="how long a hook may take (default: 20)")
     add("--db", metavar="PATH", help="the SQLite file (default: threadtree.db in your data folder)")
     add("--policy", metavar="PRESET", help="the context policy of new threads (default: default)")

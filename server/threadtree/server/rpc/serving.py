@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import signal
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import anyio
 
@@ -18,6 +18,9 @@ from threadtree.server.threads.core import Core, open_core
 from threadtree.server.threads.indexer import keep_indexed
 from threadtree.server.threads.watching import watch_other_processes
 
+if TYPE_CHECKING:
+    from threadtree.server.rpc.page import Page
+
 _DRAIN_SECONDS = 5
 
 
@@ -28,16 +31,16 @@ class Transport(Protocol):
         """Stops reading. `serve` returns once what was already read has been answered."""
 
 
-async def serve(config: Config, codex_settings: Settings | None = None) -> None:
+async def serve(config: Config, codex_settings: Settings | None = None, page: "Page | None" = None) -> None:
     dispatcher = Dispatcher(ROUTES, codex_settings)
-    gate = None if config.listen == "stdio://" else gate_for(config)
+    gate = page.gate if page else None if config.listen == "stdio://" else gate_for(config)
     refused = None
     async with open_core(config) as core:
         transport: Transport
         if gate:
             from threadtree.server.rpc.websocket import Listener
 
-            transport = Listener(core, dispatcher, gate)
+            transport = Listener(core, dispatcher, gate, page)
         else:
             transport = Stdio(core, dispatcher)
         core.tasks.start_soon(_open_database, core)

@@ -1,4 +1,4 @@
-"""Connections over WebSocket, a message a frame, and the health checks on the same port."""
+"""Connections over WebSocket, a message a frame, and the health checks and the page on the same port."""
 
 import logging
 import sys
@@ -16,6 +16,7 @@ from threadtree.server.rpc import envelope
 from threadtree.server.rpc.connection import Connection, Messages
 from threadtree.server.rpc.dispatch import Dispatcher
 from threadtree.server.rpc.gate import SUBPROTOCOL, Gate, bracketed
+from threadtree.server.rpc.page import Page
 from threadtree.server.threads.core import Core
 
 _FRAME_BYTES = 2 * limits.MESSAGE_BYTES
@@ -24,8 +25,8 @@ _CLOSE_SECONDS = 2
 
 
 class Listener:
-    def __init__(self, core: Core, dispatcher: Dispatcher, gate: Gate) -> None:
-        self._core, self._dispatcher, self._gate = core, dispatcher, gate
+    def __init__(self, core: Core, dispatcher: Dispatcher, gate: Gate, page: Page | None = None) -> None:
+        self._core, self._dispatcher, self._gate, self._page = core, dispatcher, gate, page
         self._connections: dict[Connection, anyio.Event] = {}
         self._stopping = anyio.Event()
 
@@ -55,7 +56,10 @@ class Listener:
         try:
             for socket in server.sockets:
                 host, port = socket.getsockname()[:2]
-                print(f"threadtree: listening on ws://{bracketed(host)}:{port}", file=sys.stderr, flush=True)
+                if self._page:
+                    self._page.listening(port)
+                else:
+                    print(f"threadtree: listening on ws://{bracketed(host)}:{port}", file=sys.stderr, flush=True)
             await self._stopping.wait()
             server.close(close_connections=False)
             for connection in self._connections:
@@ -73,6 +77,8 @@ class Listener:
             return socket.respond(HTTPStatus.OK, "")
         if path == "/readyz":
             return socket.respond(HTTPStatus.OK if await self._is_ready() else HTTPStatus.SERVICE_UNAVAILABLE, "")
+        if self._page and "Upgrade" not in headers:
+            return self._page.respond(path, headers)
         offered = [each.strip() for value in headers.get_all("Sec-WebSocket-Protocol") for each in value.split(",")]
         if not self._gate.admits_credentials(headers.get_all("Authorization"), offered):
             response = socket.respond(HTTPStatus.UNAUTHORIZED, "The token is missing or wrong.\n")

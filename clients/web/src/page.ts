@@ -1,0 +1,85 @@
+/** Starts the page: signs in, connects, and decides which thread is open. */
+import { connect, type ConnectionState } from "threadtree";
+import { approvalHandlers } from "./approvals.js";
+import { wireControls } from "./controls.js";
+import { credential } from "./credential.js";
+import { byId, el, fill, onClick } from "./dom.js";
+import { listenForKeys, showKeys } from "./keyboard.js";
+import { attempt, notify, report } from "./notice.js";
+import { Sidebar } from "./sidebar.js";
+import { ThreadView } from "./thread.js";
+
+const CONNECTION_NOTICES: Record<ConnectionState, string> = {
+  connected: "",
+  reconnecting: "The connection was lost, and is being tried again. If `threadtree ui` has ended, run it for a new link.",
+  closed: "The server has stopped. Run `threadtree ui` for a new link.",
+};
+
+async function start(): Promise<void> {
+  const client = await connect(`ws://${location.host}`, {
+    token: await credential(),
+    clientInfo: { name: "threadtree-ui", version: "0.1.0" },
+    handlers: approvalHandlers,
+    onState: (state) => notify(CONNECTION_NOTICES[state]),
+    onError: report,
+  });
+  let view: ThreadView | undefined;
+  const sidebar = new Sidebar(client, openThread);
+  const nameOf = (threadId: string) => sidebar.nameOf(threadId) || `fork ${threadId.slice(-4)}`;
+
+  function closeThread(): void {
+    view?.close();
+    view = sidebar.openId = undefined;
+    document.body.classList.remove("open");
+    sidebar.refresh();
+  }
+
+  async function openThread(threadId: string, itemId?: string): Promise<void> {
+    notify("");
+    if (view?.threadId === threadId) return itemId ? view.conversation.reveal(itemId) : view.conversation.showEnd();
+    closeThread();
+    document.body.classList.add("open");
+    history.replaceState(null, "", `#thread=${encodeURIComponent(threadId)}`);
+    sidebar.openId = threadId;
+    const opening = (view = new ThreadView(client, threadId, { openThread, nameOf }));
+    await opening.open(itemId).catch((error: unknown) => {
+      if (view === opening) closeThread();
+      throw error;
+    });
+  }
+
+  client.on("thread/deleted", ({ threadId }) => {
+    if (threadId !== view?.threadId) return;
+    closeThread();
+    notify("This thread was deleted.");
+  });
+  onClick(byId("new"), async () => {
+    await openThread((await client.request("thread/start")).thread.id);
+    byId("message").focus();
+  });
+  onClick(byId("keys"), showKeys);
+  onClick(byId("notice"), () => notify(""));
+  onClick(byId("theme"), switchTheme);
+  wireControls(() => view);
+  listenForKeys(() => view?.conversation);
+  await attempt(async () => {
+    await sidebar.read();
+    const threadId = new URLSearchParams(location.hash.slice(1)).get("thread") ?? sidebar.threads[0]?.id;
+    if (threadId) await openThread(threadId);
+  });
+}
+
+function switchTheme(): void {
+  const { style } = document.documentElement;
+  const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  style.colorScheme = dark ? "light" : "dark";
+  localStorage.setItem("theme", style.colorScheme);
+}
+
+document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? "";
+// A link pasted into this tab changes only the fragment, which by itself loads nothing.
+addEventListener("hashchange", () => location.reload());
+start().catch((error: Error) => {
+  const cause = Object.assign(el("p", "", error.message), { role: "alert" });
+  fill(document.body, el("div", "empty", el("h1", "", "Threadtree cannot open"), cause));
+});

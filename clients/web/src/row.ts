@@ -1,0 +1,67 @@
+/** One item of the conversation, as an element. */
+import type { ThreadItem } from "threadtree";
+import { describe, kindOf } from "./describe.js";
+import { button, el, fill } from "./dom.js";
+
+const SHOWN_CHARS = 6_000;
+
+export class Row {
+  readonly element = el("article");
+  readonly #badges = el("span", "badges");
+  readonly #text = el("div", "text");
+  readonly #readWhole: () => Promise<ThreadItem>;
+  #unfolded = false;
+  #whole = false;
+
+  constructor(
+    public item: ThreadItem,
+    readWhole: () => Promise<ThreadItem>,
+  ) {
+    this.#readWhole = readWhole;
+    this.element.tabIndex = -1;
+    Object.assign(this.element.dataset, { id: item.id, type: item.type, kind: kindOf(item.type) });
+    this.show(item);
+  }
+
+  show(item: ThreadItem): void {
+    this.item = item;
+    const { heading, subject = "", text, folded, images = [] } = describe(item);
+    const status = "status" in item && item.status !== "completed" && item.status;
+    const head = [
+      el("strong", "", heading),
+      el("span", "subject", subject.slice(0, 200)),
+      status && el("span", `badge ${status}`, status === "inProgress" ? "in progress" : status),
+      this.#badges,
+    ];
+    const cut = !this.#whole && (item.truncated || text.length > SHOWN_CHARS);
+    this.#text.textContent = cut ? text.slice(0, SHOWN_CHARS) : text;
+    const body = [this.#text, cut && button("link", () => this.#showWhole(), "Show all of it"), ...images.map(picture)];
+    const actions = this.element.querySelector(".actions");
+    if (!folded) return fill(this.element, el("header", "", ...head), ...body, actions);
+    const details = el("details", "", el("summary", "", ...head), ...body);
+    details.open = this.#unfolded || status === "inProgress";
+    details.firstElementChild!.addEventListener("click", () => (this.#unfolded = !details.open));
+    fill(this.element, details, actions);
+  }
+
+  stream(text: string): void {
+    this.#text.textContent = text.length > SHOWN_CHARS ? `…${text.slice(-SHOWN_CHARS)}` : text;
+  }
+
+  mark(label: string | undefined, state: string | undefined): void {
+    this.element.dataset.state = state ?? "";
+    fill(this.#badges, label && el("span", "badge label", label), state && el("span", "badge", state));
+  }
+
+  async #showWhole(): Promise<void> {
+    const item = this.item.truncated ? await this.#readWhole() : this.item;
+    this.#whole = true;
+    this.show(item);
+  }
+}
+
+/** Fetching a remote image would tell its host that the conversation was opened. */
+function picture(url: string): HTMLElement {
+  if (!url.startsWith("data:image/")) return el("p", "faint", `Image, not loaded: ${url.slice(0, 200)}`);
+  return Object.assign(el("img"), { src: url, alt: "An image in the conversation" });
+}

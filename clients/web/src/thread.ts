@@ -1,0 +1,205 @@
+/** The open thread: keeps its conversation, tree, context and chart in step with the server. */
+import type { Branch, Client, ServerNotification, Thread } from "threadtree";
+import { actionsFor } from "./actions.js";
+import { withdrawApprovals } from "./approvals.js";
+import { chartView } from "./chart.js";
+import { coalesced } from "./coalesce.js";
+import { contextView, statesIn } from "./context.js";
+import { Conversation } from "./conversation.js";
+import { titleOf } from "./describe.js";
+import { button, byId, el, fill } from "./dom.js";
+import { Measurer, QUICK_ITEMS } from "./measuring.js";
+import { attempt, notify } from "./notice.js";
+import { Path } from "./path.js";
+import type { Row } from "./row.js";
+import { drawTree, tipDepth } from "./tree.js";
+
+export interface Host {
+  openThread(threadId: string): Promise<void>;
+  nameOf(threadId: string): string;
+}
+
+export class ThreadView {
+  readonly conversation: Conversation;
+  labels = new Map<string, string>();
+  readonly #closing = new AbortController();
+  readonly #measurer: Measurer;
+  /** The text so far of each item that is streaming. */
+  readonly #streams = new Map<string, string>();
+  readonly #summaries = new Map<string, Promise<boolean>>();
+  /** Items that the last context read came too early to know of. */
+  readonly #unread = new Set<string>();
+  #stateOf: ReturnType<typeof statesIn> | undefined;
+  #contextItemId: string | null = null;
+  #quickContext = false;
+  readonly refresh = coalesced(80, () => this.#whileOpen(() => this.#readPanels()));
+  readonly #refreshChart = coalesced(250, () => this.#whileOpen(() => this.#readChart()));
+  readonly #reveal = (itemId: string) => attempt(() => this.conversation.reveal(itemId));
+
+  constructor(
+    readonly client: Client,
+    readonly threadId: string,
+    readonly host: Host,
+  ) {
+    const { signal } = this.#closing;
+    this.conversation = new Conversation(new Path(client, threadId, null), this, signal);
+    this.#measurer = new Measurer(client, threadId, signal);
+    signal.addEventListener("abort", client.onAny((notification) => this.#notified(notification)));
+    for (const id of ["tree", "chart", "context"]) fill(byId(id), el("p", "faint", "Loading…"));
+  }
+
+  async open(itemId?: string): Promise<void> {
+    await this.#whileOpen(async () => {
+      const params = { threadId: this.threadId, excludeTurns: true };
+      const { thread, openTexts } = await this.client.request("thread/resume", params, this.#options);
+      for (const { itemId, text } of openTexts) this.#streams.set(itemId, (this.#streams.get(itemId) ?? "") + text);
+      showHeading(thread);
+      await (itemId ? this.conversation.reveal(itemId) : this.conversation.showEnd());
+      this.refresh();
+    });
+  }
+
+  close(): void {
+    this.#closing.abort();
+    withdrawApprovals();
+    // The thread may have been deleted, and then there is nothing to leave.
+    this.client.request("thread/unsubscribe", { threadId: this.threadId }).catch(() => {});
+  }
+
+  decorate(row: Row): void {
+    const { id, type } = row.item;
+    const known = !this.conversation.path.leafId && !this.#unread.has(id);
+    row.mark(this.labels.get(id), known ? this.#stateOf?.(id, type) : undefined);
+    if (this.#streams.has(id)) row.stream(this.#streams.get(id)!);
+  }
+
+  actionsFor(row: Row): HTMLElement {
+    return actionsFor(this, row);
+  }
+
+  /** Null means the thread's leaf, wherever that goes. */
+  async showContextAt(itemId: string | null): Promise<void> {
+    this.#contextItemId = itemId;
+    await this.#whileOpen(() => this.#readContext(itemId));
+  }
+
+  get #options() {
+    return { signal: this.#closing.signal };
+  }
+
+  async #whileOpen(work: () => Promise<void>): Promise<void> {
+    try {
+      if (!this.#closing.signal.aborted) await work();
+    } catch (error) {
+      if (!this.#closing.signal.aborted) throw error;
+    }
+  }
+
+  #notified({ method, params }: ServerNotification): unknown {
+    if (!("threadId" in params) || params.threadId !== this.threadId) return method === "thread/started" && this.refresh();
+    if ("delta" in params) return this.#streamed(params.itemId, params.delta);
+    if ("revision" in params) this.refresh();
+    switch (method) {
+      case "item/started":
+      case "item/completed":
+        if (method === "item/completed") {
+          this.#streams.delete(params.item.id);
+          withdrawApprovals(params.item.id);
+        }
+        this.#unread.add(params.item.id);
+        return this.conversation.put(params.item);
+      case "thread/tree/changed":
+      case "thread/reverted":
+        return attempt(() => this.conversation.showEnd());
+      case "thread/status/changed":
+        return this.refresh();
+      case "turn/completed":
+        withdrawApprovals();
+        return params.turn.error && notify(`The turn failed: ${params.turn.error.message}`);
+      case "error":
+        return params.willRetry && notify(`A request to the model was repeated: ${params.error.message}`);
+      case "warning":
+        return notify(params.message);
+    }
+  }
+
+  #streamed(itemId: string, delta: string): void {
+    const text = (this.#streams.get(itemId) ?? "") + delta;
+    this.#streams.set(itemId, text);
+    this.conversation.rowOf(itemId)?.stream(text);
+    this.conversation.follow();
+  }
+
+  async #readPanels(): Promise<void> {
+    const { client, threadId, host } = this;
+    const { thread } = await client.request("thread/read", { threadId }, this.#options);
+    showHeading(thread);
+    const branches: Branch[] = [];
+    for await (const each of client.list("thread/tree/read", { threadId, limit: 1_000 }, this.#options)) branches.push(each);
+    this.labels = new Map(branches.flatMap((branch) => branch.labels.map(({ itemId, label }) => [itemId, label])));
+    drawTree(branches, {
+      ...host,
+      threadId,
+      reveal: this.#reveal,
+      opensWithSummary: (branch) => this.#isSummary(branch.id),
+      showBranch: ({ tipId }) => this.conversation.showEnd(tipId === thread.leafId ? null : tipId),
+    });
+    this.#redecorate();
+    const own = branches.findLast((branch) => branch.onPath);
+    const short = !own || tipDepth(own) <= QUICK_ITEMS;
+    if (!short) offer("chart", "Chart the whole thread", () => this.#whileOpen(() => this.#readChart()));
+    else if (thread.status.type !== "active" || !byId("chart").querySelector("svg")) this.#refreshChart();
+    if (short || this.#quickContext) await this.#readContext(null);
+    else if (!this.#contextItemId) offer("context", "Read the context", () => this.showContextAt(null));
+  }
+
+  #isSummary(itemId: string): Promise<boolean> {
+    if (!this.#summaries.has(itemId)) {
+      const read = this.client.request("item/read", { threadId: this.threadId, itemId, limit: 1 });
+      this.#summaries.set(itemId, read.then(({ item }) => item.type === "branchSummary", () => false));
+    }
+    return this.#summaries.get(itemId)!;
+  }
+
+  async #readContext(itemId: string | null): Promise<void> {
+    const covered = [...this.#unread];
+    const params = { threadId: this.threadId, itemId, format: "openai-responses" } as const;
+    const context = await this.client.request("thread/context/read", params, this.#options);
+    if (!itemId) {
+      for (const id of covered) this.#unread.delete(id);
+      this.#stateOf = statesIn(context);
+      this.#quickContext = context.manifest.length <= QUICK_ITEMS;
+      this.#redecorate();
+    }
+    if (itemId !== this.#contextItemId) return;
+    const place = itemId
+      ? ["At ", button("link", () => this.#reveal(itemId), "the chosen item"), ". ", button("link", () => this.showContextAt(null), "Show the latest")]
+      : ["What the model sees next."];
+    fill(byId("context"), el("p", "faint", ...place), ...contextView(context, this.#reveal));
+  }
+
+  async #readChart(): Promise<void> {
+    const { points, items } = await this.#measurer.measure();
+    if (!this.#closing.signal.aborted) fill(byId("chart"), ...chartView(points, items, this.#reveal));
+  }
+
+  #redecorate(): void {
+    const { rows, selected } = this.conversation;
+    const state = selected?.element.dataset.state;
+    for (const row of rows) this.decorate(row);
+    if (selected && selected.element.dataset.state !== state) {
+      selected.element.querySelector(".actions")?.replaceWith(this.actionsFor(selected));
+    }
+    this.conversation.follow();
+  }
+}
+
+function showHeading(thread: Thread): void {
+  byId("title").textContent = titleOf(thread);
+  byId("facts").textContent = [thread.forkedFromId && "Fork", thread.model, thread.id].filter(Boolean).join(" · ");
+  byId("stop").hidden = thread.status.type !== "active";
+}
+
+function offer(panel: string, name: string, action: () => unknown): void {
+  fill(byId(panel), el("p", "faint", "This thread is long, so this may take a while."), button("", action, name));
+}

@@ -1,0 +1,42 @@
+"""`threadtree ui`."""
+
+import argparse
+import logging
+
+from threadtree.server.cli import serve
+
+
+def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    summary = "see and steer your threads in a browser"
+    parser = commands.add_parser("ui", help=summary, description=summary)
+    parser.add_argument("--port", type=_port, default=0, help="the port on 127.0.0.1 (default: a free one)")
+    parser.add_argument("--no-open", action="store_true", help="print the link without opening a browser")
+    serve.add_core_flags(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    import threading
+    import webbrowser
+
+    import anyio
+
+    from threadtree.server import config
+    from threadtree.server.rpc import serving
+    from threadtree.server.rpc.page import Page
+
+    def announce(link: str) -> None:
+        print(f"Open {link}\nThe link works once. Press Ctrl+C to stop.", flush=True)
+        if not args.no_open:
+            # With some browsers, `open` returns only when the browser exits.
+            threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+
+    logging.basicConfig(format="threadtree: %(message)s")
+    anyio.run(serving.serve, config.load(vars(args)), None, Page(args.port, announce))
+    return 0
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65_535:
+        raise argparse.ArgumentTypeError("a port is a number from 0 to 65535")
+    return int(text)

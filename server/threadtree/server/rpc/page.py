@@ -1,0 +1,67 @@
+"""The web page on the WebSocket's port: its files, and the exchange of a one-time token for the gate's own."""
+
+import hmac
+import secrets
+from collections.abc import Callable
+from http import HTTPStatus
+from importlib.resources import files
+
+from websockets import Headers, Response
+
+from threadtree.server.rpc.gate import Gate
+
+_HOST = "127.0.0.1"
+_FILES = {
+    "/": ("index.html", "text/html"),
+    "/page.js": ("page.js", "text/javascript"),
+    "/page.css": ("page.css", "text/css"),
+    "/icon.svg": ("icon.svg", "image/svg+xml"),
+}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+)
+_USED = "This link was already used, and it works only once. Go back to its tab, or run `threadtree ui` for a new link."
+_WRONG = "This link is incomplete, or is from an earlier run. Open the one that `threadtree ui` printed last."
+
+
+class Page:
+    """A link stays in the browser's history and shows in the list of processes, so its token must not last."""
+
+    def __init__(self, port: int, announce: Callable[[str], None]) -> None:
+        self._announce = announce
+        self._token, self._credential = secrets.token_urlsafe(), secrets.token_urlsafe().encode()
+        self._used = False
+        self.gate = Gate(_HOST, port, [], self._credential)
+
+    def listening(self, port: int) -> None:
+        self._announce(f"http://{_HOST}:{port}/#token={self._token}")
+
+    def respond(self, path: str, headers: Headers) -> Response:
+        if path == "/session":
+            return self._exchange("".join(headers.get_all("Authorization")))
+        if path not in _FILES:
+            return _response(HTTPStatus.NOT_FOUND, b"There is no such page.")
+        name, media_type = _FILES[path]
+        return _response(HTTPStatus.OK, (files("threadtree.server.rpc") / "static" / name).read_bytes(), media_type)
+
+    def _exchange(self, authorization: str) -> Response:
+        if not hmac.compare_digest(authorization.encode(errors="replace"), f"Bearer {self._token}".encode()):
+            return _response(HTTPStatus.FORBIDDEN, _WRONG.encode())
+        if self._used:
+            return _response(HTTPStatus.GONE, _USED.encode())
+        self._used = True
+        return _response(HTTPStatus.OK, self._credential)
+
+
+def _response(status: HTTPStatus, body: bytes, media_type: str = "text/plain") -> Response:
+    headers = {
+        "Content-Type": f"{media_type}; charset=utf-8",
+        "Content-Length": str(len(body)),
+        "Content-Security-Policy": _POLICY,
+        "X-Content-Type-Options": "nosniff",
+        "Referrer-Policy": "no-referrer",
+        "Cache-Control": "no-store",
+        "Connection": "close",
+    }
+    return Response(status.value, status.phrase, Headers(headers), body)
