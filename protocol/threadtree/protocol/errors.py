@@ -24,6 +24,7 @@ Kind = Literal[
     "cancelled",
     "noModel",
     "importFailed",
+    "exportFailed",
     "storeReadOnly",
     "storeCorrupt",
     "storeTooNew",
@@ -58,6 +59,7 @@ ERRORS: dict[Kind, ErrorCode] = {
     "storeCorrupt": ErrorCode(-32021, "The database, or one row of it, is damaged. It was left as it is."),
     "storeTooNew": ErrorCode(-32022, "A newer Threadtree wrote the database. It was left as it is."),
     "storeUnavailable": ErrorCode(-32023, "The database cannot be opened, or its disk is full or failing."),
+    "exportFailed": ErrorCode(-32024, "The file cannot be written. Whatever was at that path is as it was."),
 }
 assert set(ERRORS) == set(get_args(Kind))
 

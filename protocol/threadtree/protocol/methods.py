@@ -137,6 +137,12 @@ THREAD_IMPORT = _request(
     transcripts.ThreadImportResponse,
     "Reads another tool's transcript into a thread. It is safe to repeat.",
 )
+THREAD_EXPORT = _request(
+    "thread/export",
+    transcripts.ThreadExportParams,
+    transcripts.ThreadExportResponse,
+    "Writes out a thread's tree without loss or as a Pi session, or its path as Markdown.",
+)
 THREAD_ITEMS_APPEND = _request(
     "thread/items/append",
     items.ThreadItemsAppendParams,

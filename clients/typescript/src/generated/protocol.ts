@@ -7,6 +7,7 @@ export type AskForApproval = "untrusted" | "on-request" | "never";
 export type SandboxMode = "read-only" | "workspace-write" | "danger-full-access";
 export type SortDirection = "asc" | "desc";
 export type ImportFormat = "pi" | "claude-code" | "codex" | "threadtree";
+export type ExportFormat = "threadtree" | "pi" | "markdown";
 export type NewItem =
   | NewUserMessage
   | NewAgentMessage
@@ -63,6 +64,7 @@ export type ErrorKind =
   | "cancelled"
   | "noModel"
   | "importFailed"
+  | "exportFailed"
   | "storeReadOnly"
   | "storeCorrupt"
   | "storeTooNew"
@@ -99,6 +101,7 @@ export interface ClientRequestParams {
   "thread/unsubscribe": ThreadUnsubscribeParams;
   "thread/persist": ThreadPersistParams;
   "thread/import": ThreadImportParams;
+  "thread/export": ThreadExportParams;
   "thread/items/append": ThreadItemsAppendParams;
   "thread/messages/append": ThreadMessagesAppendParams;
   "thread/inject_items": ThreadInjectItemsParams;
@@ -929,6 +932,20 @@ export interface ThreadImportParams {
    * The file's format. Recognised by its content if absent.
    */
   format?: ImportFormat | null;
+}
+export interface ThreadExportParams {
+  /**
+   * The thread to act on.
+   */
+  threadId: string;
+  /**
+   * `threadtree`, the default, is the whole tree without loss. `pi` is the tree as a Pi session. `markdown` is the thread's path, for reading.
+   */
+  format?: ExportFormat | null;
+  /**
+   * A file on the server's machine to write, or to replace, in one step. Needed for a result over 64 MiB.
+   */
+  path?: string | null;
 }
 export interface ThreadItemsAppendParams {
   /**
@@ -2131,6 +2148,7 @@ export interface ClientRequestResults {
   "thread/unsubscribe": ThreadUnsubscribeResponse;
   "thread/persist": ThreadPersistResponse;
   "thread/import": ThreadImportResponse;
+  "thread/export": ThreadExportResponse;
   "thread/items/append": ThreadItemsAppendResponse;
   "thread/messages/append": ThreadMessagesAppendResponse;
   "thread/inject_items": ThreadInjectItemsResponse;
@@ -3411,6 +3429,16 @@ export interface ThreadImportResponse {
    * How many items were new. The same file again adds none.
    */
   addedItems: number;
+}
+export interface ThreadExportResponse {
+  /**
+   * The exported text. Null if it was written to `path`.
+   */
+  content: string | null;
+  /**
+   * What the format could not hold.
+   */
+  warnings: string[];
 }
 export interface ThreadItemsAppendResponse {
   /**

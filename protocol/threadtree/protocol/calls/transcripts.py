@@ -5,10 +5,12 @@ from typing import Literal
 from pydantic import Field
 from typing_extensions import TypeAliasType
 
-from threadtree.protocol.base import Model, Sent, optional
+from threadtree.protocol import limits
+from threadtree.protocol.base import Model, Sent, ThreadParams, optional
 from threadtree.protocol.threads import Thread
 
 ImportFormat = TypeAliasType("ImportFormat", Literal["pi", "claude-code", "codex", "threadtree"])
+ExportFormat = TypeAliasType("ExportFormat", Literal["threadtree", "pi", "markdown"])
 
 
 class ThreadImportParams(Model):
@@ -20,3 +22,19 @@ class ThreadImportResponse(Sent):
     threads: list[Thread] = Field(description="The threads in the file, the main one first.")
     warnings: list[str] = Field(description="What could not be read as it stood, with line numbers.")
     added_items: int = Field(description="How many items were new. The same file again adds none.")
+
+
+class ThreadExportParams(ThreadParams):
+    format: ExportFormat | None = optional(
+        "`threadtree`, the default, is the whole tree without loss. `pi` is the tree as a Pi session. `markdown` is "
+        "the thread's path, for reading."
+    )
+    path: str | None = optional(
+        "A file on the server's machine to write, or to replace, in one step. Needed for a result over "
+        f"{limits.MESSAGE_BYTES // limits.MIB} MiB."
+    )
+
+
+class ThreadExportResponse(Sent):
+    content: str | None = Field(description="The exported text. Null if it was written to `path`.")
+    warnings: list[str] = Field(description="What the format could not hold.")

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import aclosing, asynccontextmanager, contextmanager
 from pathlib import Path
 
 import aiosqlite
@@ -49,6 +49,16 @@ class Database:
         """A read that may be slow, and so must hold up no other."""
         async with self._transaction(self._searcher, "BEGIN") as tx:
             yield tx
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Tx]:
+        """A read of any length that holds up nothing: on a connection of its own, or on a copy of the memory."""
+        async with aclosing(Database(self.path, self._scripts)) as twin:
+            if self.path is None:
+                async with self._connection(self._reader) as source, twin._connection(twin._reader) as copy:
+                    await source.backup(copy)
+            async with twin.read() as tx:
+                yield tx
 
     @asynccontextmanager
     async def write(self, *, quietly: bool = False) -> AsyncIterator[Tx]:

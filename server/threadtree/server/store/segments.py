@@ -70,6 +70,10 @@ class Segment:
     last_depth: int
     owner_id: str
 
+    @property
+    def span(self) -> Span:
+        return Span(self.segment, self.first_depth, self.last_depth)
+
 
 _SELECT = "SELECT tree_id, segment, parent, first_depth, last_depth, owner_id FROM segments WHERE tree_id = ?"
 

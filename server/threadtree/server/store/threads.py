@@ -80,6 +80,10 @@ async def get(tx: Tx, thread_id: str) -> ThreadRow | None:
     return next(iter(await _select(tx, "id = ?", thread_id)), None)
 
 
+async def in_tree(tx: Tx, tree_id: int) -> list[ThreadRow]:
+    return await _select(tx, "tree_id = ? ORDER BY created_at_us, id", tree_id)
+
+
 async def children_of(tx: Tx, parent_id: str) -> list[ThreadRow]:
     return await _select(tx, "parent_thread_id = ?", parent_id)
 

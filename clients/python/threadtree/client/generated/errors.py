@@ -9,6 +9,7 @@ __all__ = [
     "CancelledError",
     "ClientError",
     "ConflictError",
+    "ExportFailedError",
     "ImportFailedError",
     "InternalError",
     "InvalidParamsError",
@@ -123,6 +124,10 @@ class StoreUnavailableError(RequestError):
     """The database cannot be opened, or its disk is full or failing."""
 
 
+class ExportFailedError(RequestError):
+    """The file cannot be written. Whatever was at that path is as it was."""
+
+
 _BY_KIND: dict[str, type[RequestError]] = {
     "parseError": ParseError,
     "invalidRequest": InvalidRequestError,
@@ -143,6 +148,7 @@ _BY_KIND: dict[str, type[RequestError]] = {
     "storeCorrupt": StoreCorruptError,
     "storeTooNew": StoreTooNewError,
     "storeUnavailable": StoreUnavailableError,
+    "exportFailed": ExportFailedError,
 }
 
 

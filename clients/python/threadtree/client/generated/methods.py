@@ -486,6 +486,20 @@ class Methods(ABC):
         params = _given({"path": path, "format": format})
         return types.ThreadImportResponse.model_validate(await self.request("thread/import", params))
 
+    async def thread_export(
+        self, *, thread_id: str, format: types.ExportFormat | None = None, path: str | None = None
+    ) -> types.ThreadExportResponse:
+        """Writes out a thread's tree without loss or as a Pi session, or its path as Markdown.
+
+        Args:
+            thread_id: The thread to act on.
+            format: `threadtree`, the default, is the whole tree without loss. `pi` is the tree as a Pi session.
+                `markdown` is the thread's path, for reading.
+            path: A file on the server's machine to write, or to replace, in one step. Needed for a result over 64 MiB.
+        """
+        params = _given({"threadId": thread_id, "format": format, "path": path})
+        return types.ThreadExportResponse.model_validate(await self.request("thread/export", params))
+
     async def thread_items_append(
         self,
         *,
@@ -1885,6 +1899,20 @@ class BlockingMethods(ABC):
         """
         params = _given({"path": path, "format": format})
         return types.ThreadImportResponse.model_validate(self.request("thread/import", params))
+
+    def thread_export(
+        self, *, thread_id: str, format: types.ExportFormat | None = None, path: str | None = None
+    ) -> types.ThreadExportResponse:
+        """Writes out a thread's tree without loss or as a Pi session, or its path as Markdown.
+
+        Args:
+            thread_id: The thread to act on.
+            format: `threadtree`, the default, is the whole tree without loss. `pi` is the tree as a Pi session.
+                `markdown` is the thread's path, for reading.
+            path: A file on the server's machine to write, or to replace, in one step. Needed for a result over 64 MiB.
+        """
+        params = _given({"threadId": thread_id, "format": format, "path": path})
+        return types.ThreadExportResponse.model_validate(self.request("thread/export", params))
 
     def thread_items_append(
         self,

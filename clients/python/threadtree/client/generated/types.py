@@ -198,6 +198,7 @@ ErrorKind = TypeAliasType(
         "cancelled",
         "noModel",
         "importFailed",
+        "exportFailed",
         "storeReadOnly",
         "storeCorrupt",
         "storeTooNew",
@@ -205,6 +206,9 @@ ErrorKind = TypeAliasType(
     ]
     | str,
 )
+
+
+ExportFormat = TypeAliasType("ExportFormat", Literal["threadtree", "pi", "markdown"])
 
 
 class FileChangeKind(BaseModel):
@@ -1749,6 +1753,34 @@ class ThreadDeletedNotification(BaseModel):
     thread_id: Annotated[str, Field(alias="threadId")]
     """
     The thread.
+    """
+
+
+class ThreadExportParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId", max_length=256, min_length=1)]
+    """
+    The thread to act on.
+    """
+    format: ExportFormat | None = None
+    """
+    `threadtree`, the default, is the whole tree without loss. `pi` is the tree as a Pi session. `markdown` is the thread's path, for reading.
+    """
+    path: str | None = None
+    """
+    A file on the server's machine to write, or to replace, in one step. Needed for a result over 64 MiB.
+    """
+
+
+class ThreadExportResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    content: str | None
+    """
+    The exported text. Null if it was written to `path`.
+    """
+    warnings: list[str]
+    """
+    What the format could not hold.
     """
 
 

@@ -1,0 +1,104 @@
+"""A thread's path as a document for people to read."""
+
+import json
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import assert_never
+
+from threadtree.protocol.items import (
+    AgentMessageItem,
+    BranchSummaryItem,
+    CallItem,
+    ContextCompactionItem,
+    ContextEditItem,
+    CustomItem,
+    InstructionItem,
+    Item,
+    ReasoningItem,
+    ReplyItem,
+    SettingsItem,
+    UserMessageItem,
+)
+from threadtree.server.context.content import Part, call_of, parts_of
+from threadtree.server.context.view import is_damaged
+from threadtree.server.store import landmarks, segments
+from threadtree.server.transcripts.export.markup import fenced, inline, quoted
+from threadtree.server.transcripts.export.source import Source
+from threadtree.server.transcripts.export.times import iso_time
+
+_EDITS = {"pin": "Pinned", "unpin": "Unpinned", "exclude": "Excluded", "include": "Restored", "trim": "Trimmed"}
+
+
+async def write(source: Source) -> AsyncIterator[str]:
+    tx, thread = source.tx, source.thread
+    yield f"# {inline(thread.name or thread.preview or 'Empty thread')}\n"
+    yield f"\nThread {inline(thread.id)}, started {iso_time(thread.created_at_us // 1_000)} in {inline(thread.cwd)}\n"
+    found = await landmarks.labels_on(tx, thread.tree_id, 0, thread.leaf_segment)
+    labels, speaker = {item_id: label for _, item_id, label in found}, None
+    for span in (await segments.path_to(tx, thread.tree_id, thread.leaf)).spans:
+        async for step in source.steps_on(span):
+            for item in (entry.item for entry in step):
+                heading = _heading(item)
+                if heading and (heading != speaker or not isinstance(item, ReplyItem)):
+                    yield f"\n## {heading}\n"
+                speaker = heading or speaker
+                for block in _blocks(item, source):
+                    yield f"\n{block}\n"
+                if item.id in labels:
+                    yield f"\nLabel: {inline(labels[item.id])}\n"
+
+
+def _heading(item: Item) -> str | None:
+    match item:
+        case UserMessageItem():
+            return "User"
+        case ReplyItem():
+            return "Assistant"
+        case ContextCompactionItem():
+            return "Summary of the earlier conversation"
+        case BranchSummaryItem():
+            return "Summary of another branch"
+        case InstructionItem():
+            return f"Instruction ({item.role})"
+        case SettingsItem() if item.instructions or item.developer_instructions:
+            return "Instructions"
+        case CustomItem() if item.text:
+            return f"Note ({inline(item.custom_type)})"
+    return None
+
+
+def _blocks(item: Item, source: Source) -> Iterator[str]:
+    if isinstance(item, CallItem):
+        call = call_of(item)
+        yield f"### Call: {inline(call.name)}"
+        yield fenced(json.dumps(call.arguments, indent=2, ensure_ascii=False), "json")
+        if item.status == "inProgress":
+            yield "No result yet."
+        else:
+            yield "Failed:" if call.failed else "Result:"
+            yield from _parts(parts_of(item), fenced, source)
+        return
+    match item:
+        case UserMessageItem() | AgentMessageItem() | InstructionItem() | CustomItem():
+            yield from ["*A damaged item was here.*"] if is_damaged(item) else _parts(parts_of(item), quoted, source)
+        case ReasoningItem():
+            texts = list(_parts(parts_of(item), quoted, source))
+            yield from ["*Reasoning:*", *texts] if texts else ["*Reasoning, not readable.*"]
+        case ContextCompactionItem() | BranchSummaryItem():
+            yield quoted(item.summary)
+        case ContextEditItem():
+            yield f"*{_EDITS[item.action]} in the model's context: {len(item.target_ids)} of the items above.*"
+        case SettingsItem():
+            yield from map(quoted, filter(None, (item.instructions, item.developer_instructions)))
+            if item.model:
+                yield f"Model: {inline(item.model)}"
+        case _:
+            assert_never(item)
+
+
+def _parts(parts: list[Part], show: Callable[[str], str], source: Source) -> Iterator[str]:
+    for part in parts:
+        if not isinstance(part, str):
+            source.lose("an image is left out")
+            yield "*An image was here.*"
+        elif part:
+            yield show(part)

@@ -1,0 +1,33 @@
+"""What every format is written from: one unchanging view of the store, and a count of what was left out."""
+
+from collections import Counter
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+
+from threadtree.server.context.entry import Entry
+from threadtree.server.context.view import is_damaged
+from threadtree.server.store import scanning
+from threadtree.server.store.segments import Span
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.store.transaction import Tx
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    tx: Tx
+    thread: ThreadRow
+    _losses: Counter[str] = field(default_factory=Counter)
+
+    def lose(self, what: str) -> None:
+        self._losses[what] += 1
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{what} ({count} in all)" for what, count in self._losses.items()]
+
+    async def steps_on(self, span: Span) -> AsyncIterator[list[Entry]]:
+        async for step in scanning.steps_on(self.tx, self.thread.tree_id, span):
+            for entry in step:
+                if is_damaged(entry.item):
+                    self.lose("a damaged item is written as a stand-in")
+            yield step
