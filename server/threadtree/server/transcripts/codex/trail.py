@@ -1,0 +1,110 @@
+"""Lays items one after another as nodes, and gives them ids. A rollout has no links, so the order is the tree."""
+
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from threadtree.protocol.content import TokenUsageBreakdown
+from threadtree.server.context.entry import Arrival
+from threadtree.server.transcripts.transcript import CallResult, Change, CutShort, Node
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Request:
+    """A message that the user typed."""
+
+    item_id: str
+    text: str
+    before: "Place" = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """All that is needed to go on from a point in the history."""
+
+    leaf_id: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    request: Request | None = None
+
+    def requests(self) -> Iterator[Request]:
+        """Newest first."""
+        request = self.request
+        while request:
+            yield request
+            request = request.before.request
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    arrival: Arrival
+    key: str
+    """Unique in the file, and the same when the file has grown."""
+
+
+@dataclass(slots=True)
+class Reply:
+    """A model reply, held until its usage is known and it is sure not to be a summariser's."""
+
+    parts: list[Draft] = field(default_factory=list)
+    results: list[CallResult] = field(default_factory=list)
+    after: list[Draft] = field(default_factory=list)
+    """Records that came between the reply's own."""
+    open_calls: list[tuple[str | None, str]] = field(default_factory=list)
+    """Codex's id of each, and the item's."""
+    usage: TokenUsageBreakdown | None = None
+
+
+class Trail:
+    def __init__(self, namespace: uuid.UUID, rollout_id: str, place: Place) -> None:
+        # An item has one parent for good, so a file whose missing base has turned up needs new ids.
+        self._namespace = uuid.uuid5(namespace, f"{rollout_id}/{place.leaf_id}")
+        self._nodes: list[Node] = []
+        self._requests = 0
+        self.place = place
+        self.unreported_bytes = 0
+
+    def take(self) -> list[Node]:
+        nodes, self._nodes = self._nodes, []
+        return nodes
+
+    def id_of(self, key: str) -> str:
+        return str(uuid.uuid5(self._namespace, key))
+
+    def add(self, draft: Draft) -> None:
+        self._emit([self._identified(draft)])
+
+    def add_request(self, arrival: Arrival, text: str) -> None:
+        """Its id is the same whether the event or the response item was read."""
+        self._requests += 1
+        before, key = self.place, f"request {self._requests}"
+        self.add(Draft(arrival, key))
+        self.place = replace(self.place, request=Request(self.id_of(key), text, before))
+
+    def add_reply(self, reply: Reply) -> None:
+        step, model = self.id_of(reply.parts[0].key), self.place.model
+        arrivals = [
+            replace(
+                self._identified(part, model=model, usage=reply.usage if part is reply.parts[-1] else None),
+                step=step,
+                continues=False,
+            )
+            for part in reply.parts
+        ]
+        self._emit(arrivals, *reply.results)
+        for draft in reply.after:
+            self.add(draft)
+
+    def cut_short(self, ending: CutShort) -> None:
+        self._emit([], ending)
+
+    def _identified(self, draft: Draft, **fields: object) -> Arrival:
+        return replace(
+            draft.arrival, item=draft.arrival.item.model_copy(update={"id": self.id_of(draft.key), **fields})
+        )
+
+    def _emit(self, arrivals: list[Arrival], *others: Change) -> None:
+        self._nodes.append(Node(self.place.leaf_id, [*arrivals, *others], self.unreported_bytes))
+        self.unreported_bytes = 0
+        if arrivals:
+            self.place = replace(self.place, leaf_id=arrivals[-1].item.id)
