@@ -8,8 +8,9 @@ from pathlib import Path
 from threadtree.protocol.calls.transcripts import ImportFormat
 from threadtree.server.errors import Refusal
 from threadtree.server.jsontext import Json
-from threadtree.server.transcripts import pi
+from threadtree.server.transcripts import claude_code, codex, pi
 from threadtree.server.transcripts.jsonl import Warnings, read_records
+from threadtree.server.transcripts.lossless import records
 from threadtree.server.transcripts.transcript import Transcript
 
 Reader = Callable[[Path, ExitStack], Iterable[Transcript]]
@@ -19,10 +20,15 @@ _RECORDS_SEARCHED = 200
 """Not every format has a header, and the first lines may be damaged."""
 
 _RECOGNISERS: dict[ImportFormat, Callable[[Json], bool]] = {
+    "threadtree": records.recognises,
     "pi": pi.recognises,
+    "codex": codex.recognises,
+    "claude-code": claude_code.recognises,
 }
 READERS: dict[ImportFormat, Reader] = {
     "pi": lambda path, files: [pi.read(files.enter_context(path.open("rb")))],
+    "codex": codex.read,
+    "claude-code": claude_code.read,
 }
 
 
