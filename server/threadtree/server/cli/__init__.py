@@ -7,22 +7,30 @@ not pay for the others.
 import argparse
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from threadtree.protocol import VERSION
-from threadtree.server.cli import app_server, demo, generate, schema, serve
+from threadtree.server.cli import app_server, demo, generate, history, schema, serve, ui
+from threadtree.server.cli.safe_text import printable
 from threadtree.server.errors import Refusal
 
 _INTERRUPTED = 130
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """The message may quote an argument, which a shell's `*` can take from any file's name."""
+        super().error(printable(message))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
+    parser: argparse.ArgumentParser = _Parser(
         prog="threadtree", description="Keeps AI agents' conversations as a tree of typed, addressable items."
     )
     parser.add_argument("--version", action="version", version=f"threadtree {VERSION}")
     app_server.add_settings_flags(parser, "leading_settings")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (serve, app_server, demo, schema, generate):
+    for command in (serve, app_server, ui, history, demo, schema, generate):
         command.register(commands)
     args = parser.parse_args(argv)
     if args.leading_settings and "settings" not in args:

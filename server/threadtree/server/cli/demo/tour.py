@@ -9,7 +9,8 @@ from rich.text import Text
 
 from threadtree.client import Client, types
 from threadtree.server.cli.demo import conversation
-from threadtree.server.cli.demo.tree_view import draw_tree, printable
+from threadtree.server.cli.demo.tree_view import draw_tree
+from threadtree.server.cli.safe_text import printable
 
 # The conversation is short, so a cut has to keep far less than the preset would.
 _POLICY = types.Policy(preset="pi", keep_recent_tokens=200)

@@ -1,0 +1,10 @@
+"""The commands that bring in, read and remove stored threads. Each runs a server of its own through the client."""
+
+import argparse
+
+from threadtree.server.cli.history import context, delete, export, importing, listing, search, show, tree
+
+
+def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    for command in (importing, listing, show, tree, context, search, export, delete):
+        command.register(commands)

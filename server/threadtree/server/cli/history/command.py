@@ -1,0 +1,105 @@
+"""What the history commands have in common: flags, a server, and the exit code of each way to fail."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Awaitable, Callable
+from enum import IntEnum
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from threadtree.client import Client
+    from threadtree.server.cli.history.terminal import Terminal
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+Run: TypeAlias = "Callable[[argparse.Namespace, Client, Terminal], Awaitable[Exit]]"
+
+
+class Exit(IntEnum):
+    OK = 0
+    FAILED = 1
+    USAGE = 2
+    NOT_FOUND = 3
+    NO_MATCH = 4
+    PARTIAL = 5
+    CLOSED_PIPE = 141
+
+
+_EXIT_BY_KIND = {"threadNotFound": Exit.NOT_FOUND, "itemNotFound": Exit.NOT_FOUND, "invalidParams": Exit.USAGE}
+
+
+class Failure(Exception):
+    def __init__(self, status: Exit, message: str, *details: str) -> None:
+        super().__init__(message)
+        self.status, self.message, self.details = status, message, details
+
+
+def add_command(
+    commands: Commands, name: str, summary: str, run: Run, *, creates_db: bool = False
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(name, help=summary, description=summary)
+    parser.add_argument("--db", metavar="PATH", help="the SQLite file (default: threadtree.db in your data folder)")
+    parser.add_argument("--json", action="store_true", help="print one JSON value instead of text")
+    parser.set_defaults(run=partial(_execute, run, creates_db))
+    return parser
+
+
+def add_thread(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("thread", metavar="THREAD", help="a thread's id, or the start of it")
+
+
+def add_bounds(parser: argparse.ArgumentParser, default: int, what: str) -> None:
+    """`--all` is a limit that nothing reaches."""
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument("-n", "--limit", type=positive, metavar="N", help=f"how many {what} (default: {default})")
+    group.add_argument("--all", dest="limit", action="store_const", const=sys.maxsize, help="leave out none")
+    parser.set_defaults(limit=default)
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return min(int(text), sys.maxsize)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def _execute(run: Run, creates_db: bool, args: argparse.Namespace) -> int:
+    import anyio
+
+    from threadtree.server.cli.history.terminal import Terminal
+
+    try:
+        return anyio.run(_with_server, run, creates_db, args, Terminal())
+    except BrokenPipeError:
+        # Python flushes both streams as it exits, and would complain about the same pipe.
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return Exit.CLOSED_PIPE
+
+
+async def _with_server(run: Run, creates_db: bool, args: argparse.Namespace, terminal: Terminal) -> Exit:
+    from threadtree.client import Client, ClientError, RequestError
+
+    try:
+        if args.db and not creates_db and not Path(args.db).expanduser().exists():
+            raise Failure(Exit.NOT_FOUND, f"there is no database at {args.db}")
+        async with Client.spawn(db=args.db) as client:
+            return await run(args, client, terminal)
+    except Failure as failure:
+        terminal.complain(failure.message, *failure.details)
+        return failure.status
+    except RequestError as error:
+        terminal.complain(error.message)
+        return _EXIT_BY_KIND.get(error.kind, Exit.FAILED)
+    except BrokenPipeError:
+        raise
+    except (ClientError, OSError) as error:
+        terminal.complain(*str(error).split("\n"))
+        return Exit.FAILED

@@ -1,0 +1,59 @@
+"""`threadtree export`: a thread as a file, or on stdout."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from threadtree.server.cli.history.command import (
+    Commands,
+    Exit,
+    Failure,
+    add_command,
+    add_thread,
+)
+
+if TYPE_CHECKING:
+    from threadtree.client import Client, types
+    from threadtree.server.cli.history.terminal import Terminal
+
+
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "export", "write a thread as Threadtree's JSONL, a Pi session or Markdown", run)
+    add_thread(parser)
+    add = parser.add_argument
+    add("--format", choices=["threadtree", "pi", "markdown"], help="default: markdown for a .md file, else threadtree")
+    add("-o", "--out", type=Path, metavar="FILE", help="the file to write (default: stdout)")
+
+
+async def run(args: argparse.Namespace, client: Client, terminal: Terminal) -> Exit:
+    from threadtree.client import errors
+    from threadtree.server.cli.history.prefixes import Catalog
+    from threadtree.server.cli.safe_text import printable_json, printable_lines
+
+    thread = (await Catalog.read(client)).find(args.thread)
+    path = str(args.out.expanduser().absolute()) if args.out else None
+    if path and Path(path).exists():
+        raise Failure(Exit.FAILED, f"{path} already exists, and was left as it is")
+    format: types.ExportFormat = args.format or (
+        "markdown" if args.out and args.out.suffix.lower() == ".md" else "threadtree"
+    )
+    try:
+        result = await client.thread_export(thread_id=thread.id, format=format, path=path)
+    except errors.TooLargeError:
+        raise Failure(Exit.FAILED, "the export is too large for stdout; give -o FILE") from None
+    if args.json:
+        terminal.json({"path": path, "format": format, "warnings": result.warnings, "content": result.content})
+        return Exit.OK
+    for warning in result.warnings:
+        terminal.complain(warning)
+    if result.content is None:
+        terminal.note(f"Wrote {path}")
+    else:
+        harmless = printable_lines if format == "markdown" else printable_json
+        # As bytes: the formats are UTF-8, whatever the locale is. By lines: a short write of one large block is silent.
+        sys.stdout.buffer.writelines(harmless(result.content).encode().splitlines(keepends=True))
+        sys.stdout.buffer.flush()
+    return Exit.OK

@@ -1,0 +1,69 @@
+"""Puts an item into words. The words are as stored: whoever prints them makes them harmless."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from threadtree.client import types
+
+
+class ItemView(NamedTuple):
+    label: str
+    style: str
+    text: str
+    detail: str = ""
+    """What matters less: a call's output, or a compaction's summary."""
+
+
+def view_of(item: types.ThreadItem) -> ItemView:
+    match item:
+        case types.UserMessageItem():
+            return ItemView("user", "cyan", _joined(item.content))
+        case types.AgentMessageItem():
+            return ItemView("agent", "green", item.text)
+        case types.ReasoningItem():
+            return ItemView("reasoning", "blue", "", "\n".join(item.summary or item.content or []))
+        case types.DynamicToolCallItem():
+            return ItemView("tool", "yellow", f"{item.tool} {_json(item.arguments)}", _joined(item.content_items or []))
+        case types.CommandExecutionItem():
+            return ItemView("command", "yellow", item.command, item.aggregated_output or "")
+        case types.FileChangeItem():
+            paths = ", ".join(change.path for change in item.changes)
+            return ItemView("file change", "yellow", paths, "\n".join(change.diff for change in item.changes))
+        case types.McpToolCallItem():
+            outcome = item.error.message if item.error else _json(item.result.content) if item.result else ""
+            return ItemView("tool", "yellow", f"{item.server}/{item.tool} {_json(item.arguments)}", outcome)
+        case types.BranchSummaryItem():
+            return ItemView("branch summary", "magenta", item.summary)
+        case types.ContextCompactionItem():
+            known = item.tokens_before is not None and item.tokens_after is not None
+            sizes = f"{item.tokens_before} to {item.tokens_after} tokens" if known else ""
+            return ItemView("compaction", "magenta", sizes, item.summary)
+        case types.ContextEditItem():
+            return ItemView("context edit", "magenta", f"{item.action} {' '.join(item.target_ids)}")
+        case types.InstructionItem():
+            return ItemView(item.role, "blue", "", item.text)
+        case types.SettingsItem():
+            return ItemView("settings", "dim", item.model or "", item.instructions or "")
+        case types.CustomItem():
+            return ItemView("custom", "dim", item.custom_type, item.text or "")
+        case _:
+            return ItemView(item.type, "dim", "")
+
+
+def _joined(parts: Iterable[object]) -> str:
+    return "\n".join(map(_part_text, parts))
+
+
+def _part_text(part: object) -> str:
+    match part:
+        case types.TextInput() | types.TextOutput():
+            return part.text
+        case types.SkillInput() | types.MentionInput():
+            return f"@{part.name}"
+        case _:
+            return "(image)"
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

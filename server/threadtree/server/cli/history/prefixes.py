@@ -1,0 +1,95 @@
+"""Short ids: how much of an id to show, and which thread or item the start of one means."""
+
+from collections.abc import AsyncIterator, Iterable, Mapping
+from itertools import pairwise
+from typing import Self
+
+from threadtree.client import Client, errors, types
+from threadtree.protocol import limits
+from threadtree.server.cli.history.command import Exit, Failure, counted
+
+_UUID_GROUP_ENDS = (8, 13, 18, 23)
+_CANDIDATES_SHOWN = 20
+_ITEMS_WORTH_READING = 2_000
+"""To shorten an item's id takes every id in its tree. Past this many, whole ids are the smaller nuisance."""
+
+
+class ShortIds:
+    """Cuts an id after the first of a UUID's groups that sets it apart. An id that it was not given stays whole."""
+
+    def __init__(self, ids: Iterable[str] = ()) -> None:
+        self._lengths = dict.fromkeys(sorted(ids), _UUID_GROUP_ENDS[0])
+        for one, other in pairwise(list(self._lengths)):
+            apart = next((end for end in _UUID_GROUP_ENDS if one[:end] != other[:end]), limits.ID_CHARS)
+            self._lengths[one], self._lengths[other] = max(self._lengths[one], apart), apart
+
+    def __call__(self, whole: str) -> str:
+        return whole[: self._lengths.get(whole)]
+
+
+class Catalog:
+    """Every stored thread, archived or not, since a prefix has to be unique among them all."""
+
+    def __init__(self, threads: Iterable[types.Thread]) -> None:
+        self.threads = {thread.id: thread for thread in threads}
+        self.short = ShortIds(self.threads)
+
+    @classmethod
+    async def read(cls, client: Client) -> Self:
+        lists = [client.iter_thread_list(archived=each, limit=limits.PAGE_MAX_ENTRIES) for each in (False, True)]
+        return cls([thread for threads in lists async for thread in threads])
+
+    def find(self, prefix: str) -> types.Thread:
+        titles = {each.id: title(each) for each in self.threads.values() if each.id.startswith(prefix.lower())}
+        return self.threads[_only("thread", prefix, titles)]
+
+
+def title(thread: types.Thread) -> str:
+    return thread.name or thread.preview or "(untitled)"
+
+
+async def branches_of(client: Client, thread_id: str) -> list[types.Branch]:
+    return [branch async for branch in client.iter_thread_tree_read(thread_id=thread_id, limit=limits.PAGE_MAX_ENTRIES)]
+
+
+async def short_item_ids(client: Client, thread_id: str) -> ShortIds:
+    branches = await branches_of(client, thread_id)
+    if sum(branch.size for branch in branches) > _ITEMS_WORTH_READING:
+        return ShortIds()
+    return ShortIds([item["id"] async for item in _every_item(client, thread_id, branches)])
+
+
+async def find_item(client: Client, thread_id: str, prefix: str) -> str:
+    """The id of an item anywhere in the thread's tree."""
+    try:
+        return (await client.item_read(thread_id=thread_id, item_id=prefix, limit=1)).item.id
+    except errors.ItemNotFoundError:
+        items = _every_item(client, thread_id, await branches_of(client, thread_id))
+        return _only(
+            "item", prefix, {item["id"]: item["type"] async for item in items if item["id"].startswith(prefix)}
+        )
+
+
+async def _every_item(client: Client, thread_id: str, branches: list[types.Branch]) -> AsyncIterator[dict[str, str]]:
+    """As plain JSON, which is much quicker than models."""
+    for branch in branches:
+        missing, cursor = branch.size, None
+        while missing:
+            params = {"threadId": thread_id, "leafId": branch.tip_id, "sortDirection": "desc", "cursor": cursor}
+            page = await client.request("thread/items/list", {**params, "limit": min(missing, limits.PAGE_MAX_ENTRIES)})
+            for entry in page["data"]:
+                yield entry["item"]
+            missing, cursor = missing - len(page["data"]), page["nextCursor"]
+
+
+def _only(noun: str, prefix: str, candidates: Mapping[str, str]) -> str:
+    # An unset variable in a script must not pick the only thread there is.
+    if not prefix:
+        raise Failure(Exit.USAGE, f"the {noun}'s id is empty")
+    if not candidates:
+        raise Failure(Exit.NOT_FOUND, f"no {noun} has an id that starts with {prefix}")
+    if len(candidates) > 1:
+        lines = [f"{whole} {about[:80]}" for whole, about in sorted(candidates.items())[:_CANDIDATES_SHOWN]]
+        more = [f"and {len(candidates) - len(lines):,} more"] if len(candidates) > len(lines) else []
+        raise Failure(Exit.USAGE, f"{prefix} is the start of {counted(len(candidates), noun)}:", *lines, *more)
+    return next(iter(candidates))

@@ -1,0 +1,96 @@
+"""The one way out for a history command's text. All that passes here is made harmless, and none of it is markup."""
+
+import io
+import json
+import os
+import signal
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from pydantic import BaseModel
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from threadtree.server.cli.safe_text import printable, printable_lines
+
+_PIPE_COLUMNS = 160
+
+Part = str | tuple[str, str]
+"""Text, or text and its style."""
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
+
+
+class Terminal:
+    """Results go to stdout; notes, questions and errors go to stderr."""
+
+    def __init__(self) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")
+        width = None if sys.stdout.isatty() or "COLUMNS" in os.environ else _PIPE_COLUMNS
+        self.out = _Console(markup=False, emoji=False, highlight=False, width=width)
+        self.err = _Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+    def line(self, *parts: Part) -> None:
+        self.out.print(Text(" ").join(text for text in map(_text, parts) if text), soft_wrap=True)
+
+    def block(self, text: str, style: str = "") -> None:
+        """Indented, so that stored text cannot pass for a heading of ours."""
+        lines = printable_lines(text).split("\n")
+        self.out.print(Text("\n".join(f"    {line}" if line else "" for line in lines), style), soft_wrap=True)
+
+    def table(self, heads: Sequence[str], rows: Iterable[Sequence[Part]], *, numbers: Sequence[str] = ()) -> None:
+        """Only the last column is cut to fit, because a cut id is of no use."""
+        cells = [[Text(head, "bold") for head in heads], *([_text(part) for part in row] for row in rows)]
+        widths = [max(cell_len(row[column].plain) for row in cells) for column in range(len(heads) - 1)]
+        room = max(20, self.out.width - sum(widths) - 2 * len(widths))
+        for row in cells:
+            for cell, head, width in zip(row, heads, widths, strict=False):
+                cell.align("right" if head in numbers else "left", width)
+            row[-1].truncate(room, overflow="ellipsis")
+            line = Text("  ").join(row)
+            line.rstrip()
+            self.out.print(line, soft_wrap=True)
+
+    def json(self, value: object) -> None:
+        """ASCII only, so every control is an escape."""
+        print(json.dumps(value, indent=2, default=_wire_form), flush=True)
+
+    def note(self, text: str) -> None:
+        self.err.print(Text(printable(text), "dim"), soft_wrap=True)
+
+    def complain(self, message: str, *details: str) -> None:
+        lines = [f"threadtree: {printable(message)}", *(f"  {printable(detail)}" for detail in details)]
+        self.err.print(Text("\n".join(lines)), soft_wrap=True)
+
+    def confirm(self, question: str) -> bool:
+        self.err.print(Text(f"{printable(question)} [y/N] "), end="", soft_wrap=True)
+        # The event loop's own handler would leave Ctrl-C waiting for the end of the line.
+        loop_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return sys.stdin.readline().strip().lower() in ("y", "yes")
+        except KeyboardInterrupt:
+            return False
+        finally:
+            signal.signal(signal.SIGINT, loop_handler)
+
+
+def local_time(seconds: float) -> str:
+    try:
+        return datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M")
+    except (OverflowError, OSError, ValueError):
+        # An imported file may claim any time at all.
+        return "unknown"
+
+
+def _text(part: Part) -> Text:
+    return Text(printable(part)) if isinstance(part, str) else Text(printable(part[0]), part[1])
+
+
+def _wire_form(model: BaseModel) -> object:
+    return model.model_dump(mode="json", by_alias=True, exclude_unset=True)

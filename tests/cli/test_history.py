@@ -1,0 +1,298 @@
+"""The history commands, against the real server."""
+
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+import unicodedata
+from collections import namedtuple
+
+import pytest
+
+from threadtree.client import Client
+from threadtree.server.cli import main
+from threadtree.server.cli.history.prefixes import ShortIds
+
+HOSTILE = "[/bold][red]x :smile: \x1b]0;title\x07\x1b[2J\x9b31m\u202eevil\u2066\r\x08\x7f"
+Ran = namedtuple("Ran", "status out err")
+
+
+class Tty(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.fixture(autouse=True)
+def _own_home(tmp_path, monkeypatch):
+    for name in ("PI_CODING_AGENT_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "FORCE_COLOR", "TTY_COMPATIBLE"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.setenv("COLUMNS", "200")
+
+
+@pytest.fixture(scope="module")
+def running_server(module_spawn):
+    return module_spawn(transport="ws")
+
+
+@pytest.fixture
+def peer(running_server):
+    """The module's server, emptied."""
+    for archived in (False, True):
+        for thread in running_server.call("thread/list", archived=archived)["data"]:
+            running_server.call("thread/delete", threadId=thread["id"])
+    return running_server
+
+
+@pytest.fixture
+def cli(peer, capsys, monkeypatch):
+    """Joins one real server in place of starting one a command, which would take most of the time."""
+    monkeypatch.setattr(Client, "spawn", lambda db: Client.connect(peer.transport.url))
+
+    def run(*args):
+        try:
+            status = main(list(map(str, args)))
+        except SystemExit as stop:
+            status = stop.code
+        return Ran(status, *capsys.readouterr())
+
+    return run
+
+
+def say(peer, thread, *texts):
+    messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)]
+    return peer.call("thread/messages/append", threadId=thread, format="openai-chat", messages=messages)["itemIds"]
+
+
+def converse(peer, *texts, **options):
+    thread = peer.call("thread/start", **options)["thread"]["id"]
+    return thread, say(peer, thread, *texts)
+
+
+def stored(peer):
+    return {thread["id"] for thread in peer.call("thread/list")["data"]}
+
+
+def pi_session(path, *texts, version=3):
+    records = [{"type": "session", "version": version, "id": str(path), "cwd": "/project"}]
+    for n, text in enumerate(texts):
+        link = {"id": f"e{n}", "parentId": f"e{n - 1}" if n else None}
+        records.append({"type": "message", **link, "message": {"role": "user", "content": text}})
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def controls_in(text):
+    return {c for c in text if unicodedata.category(c) in ("Cc", "Cf")} - {"\n"}
+
+
+def test_import_goes_past_bad_files_and_can_be_repeated(cli, peer, tmp_path):
+    folder = tmp_path / "sessions"
+    pi_session(folder / "a-too-new.jsonl", "x", version=99)
+    good = pi_session(folder / "deep" / "good.jsonl", "one", "two")
+    good.write_text(good.read_text() + '{"torn')
+    (folder / "notes.txt").write_text("no transcript")
+    (folder / "threads.db").write_bytes(b"SQLite format 3\0")
+    before = good.read_bytes(), good.stat().st_mtime_ns
+
+    first = cli("import", folder, good)
+    assert first[:2] == (5, "1 new thread, 2 new items. Files: 1 imported, 0 unchanged, 2 skipped, 1 failed.\n")
+    assert "a-too-new.jsonl: The file is a Pi session of version 99" in first.err
+    assert "good.jsonl: 1 warning\n  line 4" in first.err
+    again = cli("import", good)
+    assert again == (0, "0 new threads, 0 new items. Files: 0 imported, 1 unchanged, 0 skipped, 0 failed.\n", "")
+    assert (good.read_bytes(), good.stat().st_mtime_ns) == before
+
+    grown = json.loads(cli("import", "--json", pi_session(good, "one", "two", "three")).out)
+    assert (grown["newThreadIds"], grown["addedItems"]) == ([], 1)
+    assert set(grown["files"][0]["threadIds"]) == stored(peer)
+    assert cli("import", folder / "notes.txt").status == 1
+    assert cli("import", folder / "missing").status == 3
+
+
+def test_import_finds_the_usual_folders(cli, tmp_path, monkeypatch):
+    def found():
+        return [file["path"] for file in json.loads(cli("import", "--json").out)["files"]]
+
+    nothing = cli("import")
+    assert (nothing.status, "archived_sessions" in nothing.err) == (4, True)
+    usual = [".pi/agent/sessions", ".claude/projects", ".codex/sessions", ".codex/archived_sessions"]
+    files = [str(pi_session(tmp_path / "home" / folder / "s.jsonl", "hi")) for folder in usual]
+    assert found() == files
+    for name, folder in (("PI_CODING_AGENT_DIR", "p"), ("CLAUDE_CONFIG_DIR", "c"), ("CODEX_HOME", "x")):
+        monkeypatch.setenv(name, str(tmp_path / folder))
+    files = [str(pi_session(tmp_path / each / "s.jsonl", "hi")) for each in ("p/sessions", "c/projects", "x/sessions")]
+    assert found() == files
+
+
+def test_import_shows_progress_on_a_terminal(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys, "stderr", screen := Tty())
+    ran = cli("import", "--json", pi_session(tmp_path / "s.jsonl", "hi"))
+    assert json.loads(ran.out)["addedItems"] == 1
+    assert "1 of 1 files" in screen.getvalue()
+
+
+def test_an_id_is_cut_where_it_becomes_unique():
+    ids = ["aaaaaaaa-1111-7000-8000-0", "aaaaaaaa-1111-7001-8000-0", "aaaaaaaa-2222-7000-8000-0", "bbbbbbbb-1111", "a"]
+    expected = ["aaaaaaaa-1111-7000", "aaaaaaaa-1111-7001", "aaaaaaaa-2222", "bbbbbbbb", "a"]
+    assert list(map(ShortIds(ids), ids)) == expected
+
+
+def test_listed_prefixes_work_and_an_ambiguous_one_names_the_candidates(cli, peer, tmp_path):
+    threads = {text: converse(peer, text, cwd=str(tmp_path / text))[0] for text in ("apple", "pear", "plum")}
+    peer.call("thread/archive", threadId=threads["plum"])
+    rows = [line.split() for line in cli("list").out.splitlines()[1:]]
+    assert sorted(row[-1] for row in rows) == ["apple", "pear"]
+    for prefix, *_, text in rows:
+        assert len(prefix) < 36
+        assert json.loads(cli("show", prefix, "--json").out)["thread"]["id"] == threads[text]
+    for options, text in ((["--archived"], "plum"), (["APP"], "apple"), (["--cwd", tmp_path / "pear"], "pear")):
+        assert [each["id"] for each in json.loads(cli("list", "--json", *options).out)["threads"]] == [threads[text]]
+
+    ambiguous = cli("show", threads["apple"][:2])
+    assert ambiguous.status == 2
+    assert all(f"{thread} {text}" in ambiguous.err for text, thread in threads.items())
+    assert [cli(*args).status for args in (["show", "zz"], ["show", ""], ["list", "fig"])] == [3, 2, 4]
+    assert [cli("show", threads["pear"], "--at", item).status for item in ("zz", threads["pear"][:2])] == [3, 2]
+
+
+def test_show_pages_from_the_end(cli, peer):
+    thread, _ = converse(peer, *(f"text {n}" for n in range(49)), "line\n" * 99 + "the end")
+
+    def numbers(ran):
+        return list(map(int, re.findall(r"^    text (\d+)$", ran.out, re.M)))
+
+    last = cli("show", thread)
+    assert numbers(last) == list(range(20, 49))
+    assert ("the end" in last.out, "--full" in last.out) == (False, True)
+    earlier = cli("show", thread, "--at", re.search(r"--at (\S+)", last.err)[1])
+    assert (numbers(earlier), earlier.err) == (list(range(20)), "")
+    whole = cli("show", thread, "--all", "--full")
+    assert (numbers(whole), "the end" in whole.out) == (list(range(49)), True)
+
+
+def test_tree_folds_long_runs_and_keeps_forks_and_labels(cli, peer):
+    thread, items = converse(peer, *(f"text {n}" for n in range(20)))
+    fork = peer.call("thread/fork", threadId=thread, itemId=items[9])["thread"]["id"]
+    say(peer, fork, "aside")
+    peer.call("item/label/set", threadId=thread, itemId=items[2], label="start")
+    drawn = cli("tree", thread, "-n", 1).out
+    assert re.sub(r"[0-9a-f]{8}[-0-9a-f]*", "ID", drawn).splitlines() == [
+        "trunk",
+        "├── ... 10 items",
+        "├── ID agent text 9",
+        "│   └── branch",
+        "│       └── ID [ID] user aside",
+        "├── ... 9 items",
+        "├── ID [ID] agent text 19",
+        "└── among those left out: ID <start>",
+    ]
+    aside = re.search(r"(\S+) \[\S+\] user aside", drawn)[1]
+    assert "aside" in cli("show", thread, "--at", aside).out
+    assert cli("tree", thread, "--all").out.count(" text ") == 20
+    assert [branch["size"] for branch in json.loads(cli("tree", fork, "--json").out)["branches"]] == [21, 1]
+
+
+def test_context_gives_the_budget_and_the_request(cli, peer):
+    thread, items = converse(peer, "a question", "an answer", "noise", "more")
+    peer.call("thread/context/edit", threadId=thread, action="exclude", targetIds=[items[2]])
+    context = peer.call("thread/context/read", threadId=thread, format="openai-chat")
+    out = cli("context", thread).out
+    agent = sum(entry["tokens"] for entry in context["manifest"] if entry["kind"] == "agentMessage")
+    assert out.startswith(f"{context['tokens']} of 128,000 tokens")
+    assert re.search(rf"^agentMessage +{agent} +\d+% +#+$", out, re.M)
+    assert re.search(r"userMessage +omitted", out)
+    assert json.loads(cli("context", thread, "--json").out) == context
+    early = json.loads(cli("context", thread, "--json", "--at", items[0]).out)
+    assert early["request"]["messages"] == [{"role": "user", "content": "a question"}]
+
+
+def test_search_covers_every_thread_or_one(cli, peer):
+    _, [item] = converse(peer, "the walrus sleeps")
+    other, _ = converse(peer, "the heron waits")
+    found = cli("search", "walrus")
+    assert (found.status, item in found.out, "heron" in found.out) == (0, True, False)
+    assert cli("search", "walrus", "--thread", other)[:2] == (4, "")
+    assert len(json.loads(cli("search", "walrus", "heron", "--json").out)["data"]) == 2
+
+
+def test_stored_text_cannot_drive_the_terminal(cli, peer, tmp_path):
+    thread, [item] = converse(peer, HOSTILE, cwd=str(tmp_path / "a\u202eb"))
+    peer.call("thread/name/set", threadId=thread, name=HOSTILE)
+    peer.call("item/label/set", threadId=thread, itemId=item, label=HOSTILE)
+    commands = [["list"], ["show", thread], ["tree", thread], ["search", "smile"], ["delete", thread, "--dry-run"]]
+    commands += [["import", HOSTILE.replace("/", "") + "[/bold][red]x :smile:"]]
+    for args in [*commands, ["show", HOSTILE], ["list", "x", HOSTILE]]:
+        ran = cli(*args)
+        assert "[/bold][red]x :smile:" in ran.out + ran.err, args
+        assert not controls_in(ran.out + ran.err), args
+    for args in [*commands, ["context", thread]]:
+        assert not controls_in(cli(*args, "--json").out), args
+    assert json.loads(cli("show", thread, "--json").out)["items"][-1]["item"]["content"][0]["text"] == HOSTILE
+
+
+def test_export_goes_to_stdout_or_a_new_file(cli, peer, tmp_path):
+    thread, _ = converse(peer, HOSTILE, "caf\xe9")
+    exact = peer.call("thread/export", threadId=thread)["content"]
+    printed = cli("export", thread).out
+    assert not controls_in(printed + cli("export", thread, "--format", "markdown").out)
+    assert list(map(json.loads, printed.splitlines()))[1:] == list(map(json.loads, exact.splitlines()))[1:]
+    assert cli("export", thread, "-o", file := tmp_path / "thread.md")[:2] == (0, "")
+    markdown = peer.call("thread/export", threadId=thread, format="markdown")["content"].encode()
+    assert file.read_bytes() == markdown
+    assert (cli("export", thread, "-o", file, "--format", "pi").status, file.read_bytes()) == (1, markdown)
+    assert cli("export", thread, "-o", tmp_path / "no" / "folder").status == 1
+
+
+def test_delete_needs_consent(cli, peer, monkeypatch):
+    (doomed, _), (kept, _) = converse(peer, "doomed"), converse(peer, "kept")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("y\n"))
+    for args, status in ([doomed], 2), ([doomed, "--dry-run", "-y"], 0), ([doomed, "zz", "-y"], 3), (["-y"], 2):
+        assert cli("delete", *args).status == status
+    monkeypatch.setattr(sys, "stdin", Tty("\ny\n"))
+    declined = cli("delete", doomed)
+    assert (declined.status, "doomed" in declined.out, stored(peer)) == (1, True, {doomed, kept})
+    assert (cli("delete", doomed).status, stored(peer)) == (0, {kept})
+
+
+def test_delete_spares_a_thread_that_changed_after_it_was_listed(cli, peer, monkeypatch):
+    (idle, _), (busy, _) = converse(peer, "idle"), converse(peer, "busy")
+
+    class SlowUser(Tty):
+        def readline(self):
+            say(peer, busy, "news")
+            return "y\n"
+
+    monkeypatch.setattr(sys, "stdin", SlowUser())
+    assert (cli("delete", busy, idle).status, stored(peer)) == (5, {busy})
+
+
+def test_delete_by_age(cli, peer, monkeypatch):
+    thread, _ = converse(peer, "old")
+    say(peer, peer.call("thread/fork", threadId=thread)["thread"]["id"], "a fork")
+    later = time.time() + 90.5 * 86_400
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert [cli("delete", "--older-than", age, "-y").status for age in ("91d", "13w", "90")] == [4, 4, 2]
+    both = stored(peer)
+    assert len(both) == 2
+    assert json.loads(cli("delete", "--older-than", "90d", "-y", "--json").out)["deleted"].keys() == both
+    assert not stored(peer)
+
+
+def test_a_command_runs_its_own_server_and_is_quiet_on_a_closed_pipe(tmp_path, capsys):
+    db = str(tmp_path / "threads.db")
+    assert (main(["list", "--db", db]), list(tmp_path.iterdir())) == (3, [])
+    assert main(["import", "--db", db, str(pi_session(tmp_path / "s.jsonl", "hi").parent)]) == 0
+    assert capsys.readouterr().out.startswith("1 new thread, 1 new item.")
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "threadtree.server", "list", "--db", db]
+    ran = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, timeout=60)
+    os.close(writer)
+    assert (ran.returncode, ran.stderr) == (141, b"")
