@@ -1,8 +1,9 @@
 """Copying part of a tree between two databases. Ids are kept, and only what the target lacks is inserted."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 
+from threadtree.server.context.entry import DAMAGED
 from threadtree.server.errors import Refusal
 from threadtree.server.store import bodies, items, journal, marks, segments, threads, turns
 from threadtree.server.store.reach import shape_of
@@ -46,7 +47,7 @@ class _Graft:
             depth, _, item_id, parent_id, *_, refs, body, _ = row
             if (twin := present.get(item_id)) is None:
                 missing.append(row)
-            elif twin[3:] == (parent_id, refs, body):
+            elif twin[3:] == (parent_id, refs, body) or (twin[3] == parent_id and await self._reconcile(row, twin)):
                 self.moved[Position(span.segment, depth)] = Position(twin[1], twin[2])
             else:
                 raise Refusal(
@@ -55,15 +56,25 @@ class _Graft:
         if missing:
             await self._insert(segment, missing)
 
+    async def _reconcile(self, row: Row, twin: Row) -> bool:
+        """Whether two rows with one id and one parent, but different content, can count as one item."""
+        return False
+
+    async def _segment_for(self, segment: Segment, first: int, parent: Position | None) -> Segment:
+        return await segments.to_grow(self._target, self._tree_id, parent, self._owner_id)
+
     async def _insert(self, segment: Segment, rows: list[Row]) -> None:
         first = rows[0][0]
         parent_segment = segment.segment if first > segment.first_depth else segment.parent
         parent = None if parent_segment is None else self.moved[Position(parent_segment, first - 1)]
-        grown = await segments.to_grow(self._target, self._tree_id, parent, self._owner_id)
+        grown = await self._segment_for(segment, first, parent)
         grown.last_depth = rows[-1][0]
         await segments.save(self._target, grown)
         await self._target.run_many(items.INSERT, ((self._tree_id, grown.segment, *row) for row in rows))
         self.moved |= {Position(segment.segment, row[0]): Position(grown.segment, row[0]) for row in rows}
+        await self._copy_blobs(rows)
+
+    async def _copy_blobs(self, rows: list[Row]) -> None:
         hashes = {digest for row in rows for digest in bodies.hashes_in(row[-3])}
         sql = "SELECT * FROM blobs WHERE tree_id = ? AND hash IN"
         await self._target.run_many(items.INSERT_BLOB, await self._source.rows_among(sql, (self._tree_id,), hashes))
@@ -91,6 +102,43 @@ class _Graft:
         if twin.status != "inProgress" and twin.last_segment:
             return False
         return turn.last_depth > twin.last_depth or (turn.last_depth == twin.last_depth and bool(end.segment))
+
+
+class TreeGraft(_Graft):
+    """For a tree from a file, which may be older or newer than the target's copy of it, or have gaps."""
+
+    def __init__(self, source: Tx, target: Tx, tree_id: int, stand_ins: Container[str]) -> None:
+        super().__init__(source, target, tree_id, "")
+        self._stand_ins = stand_ins
+        self.added: set[Position] = set()
+        """By their places in the source."""
+        self.settled_on: set[int] = set()
+        """The target's segments on which an open item got its final form."""
+        self.kept_stand_ins = False
+
+    async def _insert(self, segment: Segment, rows: list[Row]) -> None:
+        await super()._insert(segment, rows)
+        self.added.update(Position(segment.segment, row[0]) for row in rows)
+
+    async def _segment_for(self, segment: Segment, first: int, parent: Position | None) -> Segment:
+        choose = segments.to_start if first == segment.first_depth else segments.to_grow
+        return await choose(self._target, self._tree_id, parent, segment.owner_id)
+
+    async def _reconcile(self, row: Row, twin: Row) -> bool:
+        _, _, item_id, _, _, kind, _, completed_at_ms, *content = row
+        if completed_at_ms is None or item_id in self._stand_ins:
+            return True
+        [stored] = await items.at(self._target, self._tree_id, [Position(twin[1], twin[2])], items.Form.PAGED)
+        if stored.completed_at_ms is not None:
+            is_stand_in = getattr(stored.item, "custom_type", None) == DAMAGED
+            self.kept_stand_ins |= is_stand_in
+            return is_stand_in
+        columns = "type = ?, completed_at_ms = ?, size = ?, refs = ?, body = ?, native = ?"
+        sql = f"UPDATE items SET {columns} WHERE tree_id = ? AND id = ?"
+        await self._target.run(sql, kind, completed_at_ms, *content, self._tree_id, item_id)
+        await self._copy_blobs([row])
+        self.settled_on.add(twin[1])
+        return True
 
 
 async def copy_history(source: Tx, target: Tx, tree_id: int, leaf: Position, owner_id: str) -> Position:

@@ -94,6 +94,10 @@ async def to_grow(tx: Tx, tree_id: int, parent: Position | None, owner_id: str) 
         tip = await tx.row(f"{_SELECT} AND segment = ? AND last_depth = ?", tree_id, *parent)
         if tip:
             return Segment(tree_id, parent.segment, tip[2], tip[3], parent.depth, owner_id)
+    return await to_start(tx, tree_id, parent, owner_id)
+
+
+async def to_start(tx: Tx, tree_id: int, parent: Position | None, owner_id: str) -> Segment:
     [(newest,)] = await tx.rows("SELECT coalesce(max(segment), 0) FROM segments WHERE tree_id = ?", tree_id)
     first = parent.depth + 1 if parent else 0
     return Segment(tree_id, newest + 1, parent.segment if parent else None, first, first - 1, owner_id)

@@ -20,7 +20,7 @@ from threadtree.server.ids import now_us
 from threadtree.server.store import items, landmarks, threads
 from threadtree.server.store.segments import Position
 from threadtree.server.store.threads import ThreadRow
-from threadtree.server.threads import leases, opening, places
+from threadtree.server.threads import leases, opening, places, restoring
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import Core
@@ -46,6 +46,8 @@ async def import_file(caller: Caller, params: ThreadImportParams) -> ThreadImpor
     try:
         path = await anyio.to_thread.run_sync(_existing, params.path)
         format = params.format or await anyio.to_thread.run_sync(formats.format_of, path)
+        if format == "threadtree":
+            return await restoring.restore(caller.core, path, tell_progress)
         with ExitStack() as files:
             transcripts = iter(await anyio.to_thread.run_sync(formats.READERS[format], path, files))
             while transcript := await anyio.to_thread.run_sync(next, transcripts, None):

@@ -63,6 +63,7 @@ async def _thread(tx: Tx, row: ThreadRow) -> records.ThreadRecord:
     return records.ThreadRecord(
         id=row.id,
         tree_id=f"{row.tree_id:016x}",
+        revision=row.revision,
         leaf_id=row.leaf_id,
         leaf_branch=row.leaf_segment,
         head_ids=[await items.id_at(tx, row.tree_id, head) for head in await threads.heads_of(tx, row)],

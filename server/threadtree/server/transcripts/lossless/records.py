@@ -29,6 +29,7 @@ class ThreadRecord(Model):
     type: Literal["thread"] = "thread"
     id: Id
     tree_id: TreeId
+    revision: Annotated[int, Field(ge=1, le=2**52)] = 1
     leaf_id: Id
     leaf_branch: Count
     """Where to stand if the leaf's own line is lost."""
