@@ -244,3 +244,8 @@ def test_a_record_without_items_is_applied_once(load, server):
     assert grown.thread["name"] == "New"
     assert server.call("item/read", threadId=grown.id, itemId=grown.thread["leafId"])["label"] is None
     assert load(*file).thread["revision"] == grown.thread["revision"]
+
+
+def test_an_imported_thread_is_as_old_as_its_last_entry(session):
+    thread = session(asks("One"), replies("Two") | {"timestamp": "2026-01-02T04:04:05.000Z"}).thread
+    assert thread["updatedAt"] - thread["createdAt"] == 3_600

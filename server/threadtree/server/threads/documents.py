@@ -10,6 +10,7 @@ from typing import Literal
 
 from threadtree.protocol import limits
 from threadtree.server.errors import Refusal, invalid
+from threadtree.server.store.live_files import is_open_database
 
 _KINDS = "only text, HTML and PDF files can be attached"
 _HIDDEN_TAGS = re.compile("script|style|template")
@@ -32,6 +33,8 @@ def read(path: Path) -> bytes:
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise invalid(f"{path} is a folder, device, pipe or socket, not a regular file")
+        if is_open_database(path):
+            raise invalid(f"{path} is part of a database in use, not a document")
         with path.open("rb") as file:
             return file.read(limits.ATTACHED_BYTES + 1)
     except OSError as error:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from threadtree.protocol import limits
 from threadtree.protocol.policy import Policy
+from threadtree.server.store.live_files import is_open_database
 
 
 def read_inside(folder: Path, name: str, most_chars: int) -> str | None:
     """None unless it is a text file in the folder, links resolved."""
     with suppress(OSError, ValueError, RuntimeError):
-        if (file := (folder / name).resolve()).is_relative_to(folder.resolve()) and file.is_file():
+        file = (folder / name).resolve()
+        if file.is_relative_to(folder.resolve()) and file.is_file() and not is_open_database(file):
             with file.open(encoding="utf-8-sig", errors="replace") as stream:
                 return None if "\0" in (text := stream.read(most_chars)) else text
     return None

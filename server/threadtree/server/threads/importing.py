@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import assert_never
 
@@ -16,8 +17,9 @@ from threadtree.protocol.items import SettingsItem
 from threadtree.protocol.notifications import ThreadImportProgressNotification
 from threadtree.server.context.entry import Arrival
 from threadtree.server.errors import Refusal
-from threadtree.server.ids import now_us
+from threadtree.server.ids import now_ms, now_us
 from threadtree.server.store import items, landmarks, threads
+from threadtree.server.store.live_files import is_open_database
 from threadtree.server.store.segments import Position
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.threads import leases, opening, places, restoring
@@ -64,7 +66,15 @@ async def import_file(caller: Caller, params: ThreadImportParams) -> ThreadImpor
 def _existing(name: str) -> Path:
     if not (path := Path(name).expanduser()).is_file():
         raise Refusal("importFailed", f"there is no file at {name[:1000]}")
+    if is_open_database(path):
+        raise Refusal("importFailed", f"{name} is part of a database in use, not a transcript")
     return path
+
+
+def _last_active_us(thread: ThreadRow, batch: list[Node]) -> int:
+    """A thread's age is its conversation's, not its import's. A file without times counts as new."""
+    times = [change.at_ms or now_ms() for node in batch for change in node.changes if isinstance(change, Arrival)]
+    return max(thread.updated_at_us, min(max(times, default=0), now_ms()) * 1_000)
 
 
 class _Replay:
@@ -91,6 +101,7 @@ class _Replay:
                     raise leases.busy(row)
                 writer = await Writer.resume(tx, row) if row else await self._begin(Writer(tx, self._new_row()))
                 writer.name_turn = lambda first_item_id: self._derived(f"turn {first_item_id}")
+                writer.clock_us = partial(_last_active_us, writer.thread, batch)
                 await self._replay(writer, batch)
                 if not batch and self._own_leaf:
                     transcript.warnings.append("the thread had gone on without the file, so the new items are a branch")

@@ -55,6 +55,7 @@ class Writer:
         self.step: list[Entry] = []
         """The unsettled step, if there is one."""
         self.name_turn: Callable[[str], str] = lambda first_item_id: new_id()
+        self.clock_us: Callable[[], int] = now_us
         self._events: list[journal.Event] = []
         self._segment: Segment | None = None
         self._unsaved: dict[str, tuple[int, Entry]] = {}
@@ -181,7 +182,7 @@ class Writer:
             return None
         await self.flush()
         thread, events, self._events = self.thread, self._events, []
-        thread.revision, thread.updated_at_us = thread.revision + 1, now_us()
+        thread.revision, thread.updated_at_us = thread.revision + 1, self.clock_us()
         thread.open_depth = self.step[0].depth if self.step else None
         thread.open_turn_id = self.turn.id if self.turn else None
         await threads.save(self.tx, thread)

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from anyio.from_thread import check_cancelled
 
+from threadtree.server.store.live_files import is_open_database
 from threadtree.server.tools.action import ToolFault
 
 _SNIFFED_BYTES = 8_192
@@ -32,6 +33,8 @@ def open_text(path: Path, name: str) -> Iterator[BinaryIO]:
         raise ToolFault(f"{name} is a folder. Use ls to list it.")
     if not stat.S_ISREG(mode):
         raise ToolFault(f"{name} is a device, pipe or socket, not a regular file.")
+    if is_open_database(path):
+        raise ToolFault(f"{name} is part of a database in use, not text.")
     with open(path, "rb", opener=lambda at, flags: os.open(at, flags | _CAUTION)) as file:
         start = file.read(_SNIFFED_BYTES) or b""
         if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
