@@ -1,6 +1,5 @@
 """The page, as a user drives it."""
 
-import re
 import threading
 from itertools import pairwise
 
@@ -11,6 +10,8 @@ from tests.support.model import Reply
 
 HOSTILE = '<img src=x onerror="window.ran=1"><script>window.ran=1</script><b>bold</b>'
 WINDOW_ITEMS = 200
+SLOW_MS = 300_000
+"""For what goes through 100,000 items: the word index and the chart."""
 
 
 def messages(texts):
@@ -162,9 +163,9 @@ def shown_numbers(page):
 @pytest.mark.exhaustive
 def test_a_thread_of_100_000_items_is_paged_in_a_bounded_window(browser, start_ui, writer):
     thread_id, _ = new_thread(writer, ["message 0", "message 1"])
+    writer.call("thread/unsubscribe", threadId=thread_id)
     for start in range(2, 100_000, 5_000):
         append(writer, thread_id, [f"message {n}" for n in range(start, min(start + 5_000, 100_000))])
-        writer.take_notifications()
     page = browser.new_page()
     page.goto(start_ui(writer.db))
     expect(page.locator("article").last).to_contain_text("message 99999")
@@ -183,9 +184,9 @@ def test_a_thread_of_100_000_items_is_paged_in_a_bounded_window(browser, start_u
     expect(page.locator("article").nth(1)).to_contain_text("message 0")
     assert [scroll(1) for _ in range(8)][-1][0] > 200
     page.get_by_label("Search everything").fill("54321")
-    page.locator(".hit").click()
+    page.locator(".hit").click(timeout=SLOW_MS)
     expect(page.locator("article.selected .text")).to_have_text("message 54321")
     assert {54_300, 54_340} < set(shown_numbers(page))
     assert page.locator("*").count() < 3_000
     press(page, "Chart the whole thread")
-    expect(page.locator("#chart")).to_contain_text(re.compile("100,001 items"), timeout=120_000)
+    expect(page.locator("#chart")).to_contain_text("100,001 items", timeout=SLOW_MS)

@@ -18,7 +18,11 @@ export class Sidebar {
     readonly client: Client,
     readonly open: (threadId: string, itemId?: string) => unknown,
   ) {
-    this.#search.addEventListener("input", this.refresh);
+    this.#search.addEventListener("input", () => {
+      // A search waits for the index, which can be far behind after a large import.
+      if (this.#search.value.trim()) fill(byId("threads"), el("p", "faint", "Searching…"));
+      this.refresh();
+    });
     addEventListener("focus", this.refresh);
     client.onAny(({ method }) => CHANGES.test(method) && this.refresh());
   }
@@ -30,6 +34,7 @@ export class Sidebar {
   async read(): Promise<void> {
     const query = this.#search.value.trim();
     const lines = await (query ? this.#hits(query) : this.#recent());
+    if (query !== this.#search.value.trim()) return;
     const list = byId("threads");
     const focused = [...list.children].indexOf(document.activeElement!);
     fill(list, ...lines);

@@ -803,7 +803,10 @@ var Sidebar = class {
   constructor(client, open) {
     this.client = client;
     this.open = open;
-    this.#search.addEventListener("input", this.refresh);
+    this.#search.addEventListener("input", () => {
+      if (this.#search.value.trim()) fill(byId("threads"), el("p", "faint", "Searching\u2026"));
+      this.refresh();
+    });
     addEventListener("focus", this.refresh);
     client.onAny(({ method }) => CHANGES.test(method) && this.refresh());
   }
@@ -820,6 +823,7 @@ var Sidebar = class {
   async read() {
     const query = this.#search.value.trim();
     const lines = await (query ? this.#hits(query) : this.#recent());
+    if (query !== this.#search.value.trim()) return;
     const list = byId("threads");
     const focused = [...list.children].indexOf(document.activeElement);
     fill(list, ...lines);
