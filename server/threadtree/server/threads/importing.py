@@ -67,7 +67,7 @@ def _existing(name: str) -> Path:
     if not (path := Path(name).expanduser()).is_file():
         raise Refusal("importFailed", f"there is no file at {name[:1000]}")
     if is_open_database(path):
-        raise Refusal("importFailed", f"{name} is part of a database in use, not a transcript")
+        raise Refusal("importFailed", "The file is not a transcript: it is part of a database in use")
     return path
 
 
