@@ -15,6 +15,8 @@ OUTPUT = {
     "cancelled by the hook/beforeNavigate of threadtree-python: 2 left to do\nmoved back: ['write']\n",
 }
 
+pytestmark = pytest.mark.exhaustive
+
 
 @pytest.mark.parametrize("name", sorted({*OUTPUT, *(path.name for path in EXAMPLES.glob("*.py"))}))
 def test_an_example_runs(name, tmp_path):

@@ -13,6 +13,8 @@ WINDOW_ITEMS = 200
 SLOW_MS = 300_000
 """For what goes through 100,000 items: the word index and the chart."""
 
+pytestmark = pytest.mark.exhaustive
+
 
 def messages(texts):
     return [{"role": ("user", "assistant")[index % 2], "content": text} for index, text in enumerate(texts)]
@@ -160,7 +162,6 @@ def shown_numbers(page):
     return numbers
 
 
-@pytest.mark.exhaustive
 def test_a_thread_of_100_000_items_is_paged_in_a_bounded_window(browser, start_ui, writer):
     thread_id, _ = new_thread(writer, ["message 0", "message 1"])
     writer.call("thread/unsubscribe", threadId=thread_id)
