@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from threadtree.server.tokens import Counter
 
-_MOST_CHARS_PER_TOKEN = 8
+MOST_CHARS_PER_TOKEN = 8
 
 
 def ends(texts: Sequence[str], head: int, tail: int, item_id: str) -> str:
@@ -25,7 +25,7 @@ def ends(texts: Sequence[str], head: int, tail: int, item_id: str) -> str:
 
 def fit(shorten: Callable[[int], str], chars: int, tokens: int, counter: Counter) -> str:
     """About the longest `shorten(n)`, for n up to `chars`, that takes at most `tokens`; else `shorten(0)`."""
-    chars = min(chars, max(tokens, 0) * _MOST_CHARS_PER_TOKEN)
+    chars = min(chars, max(tokens, 0) * MOST_CHARS_PER_TOKEN)
     while (cost := counter.count(text := shorten(chars))) > tokens and chars:
         chars = max(min(chars - 1, int(chars * tokens / cost * 0.97)), 0)
     return text

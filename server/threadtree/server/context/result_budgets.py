@@ -11,7 +11,6 @@ from threadtree.server.tokens import Counter
 
 CHARS_PER_TOKEN = 4
 """For the settings that relate characters to a window."""
-_MOST_CHARS_PER_TOKEN = 8
 _LEAST_CHARS = 200
 """A marker takes about half of this, so a smaller cap could never be met."""
 
@@ -44,7 +43,7 @@ def over_own_budget(view: View, policy: Policy, window: int, counter: Counter) -
         # The whole cost is cached and is never less, so most results need no count of their own.
         return bool(tokens) and costs.cost_of(shown, counter) > tokens and counter.count(text_of(shown.parts)) > tokens
 
-    most = min(filter(None, [chars, tokens * _MOST_CHARS_PER_TOKEN]), default=0)
+    most = min(filter(None, [chars, tokens * clipping.MOST_CHARS_PER_TOKEN]), default=0)
     over = filter(is_over, results_in(view.live)) if most else ()
     replacements = {shown.entry.item.id: _preview(shown, policy, most, fits, counter) for shown in over}
     named = " and ".join(f"{size} {unit}" for size, unit in ((chars, "characters"), (tokens, "tokens")) if size)

@@ -11,7 +11,7 @@ from threadtree.protocol import methods
 from threadtree.protocol.calls.hooks import HookBeforeCompactParams
 from threadtree.protocol.items import Attachment, ContextCompactionItem
 from threadtree.protocol.policy import Policy
-from threadtree.server.context import carrying, costs, cuts, ledger
+from threadtree.server.context import carrying, clipping, costs, cuts, ledger
 from threadtree.server.context.attachments import attachments_for
 from threadtree.server.context.content import parts_of, text_of
 from threadtree.server.context.material import Material
@@ -25,8 +25,6 @@ from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.folder_files import read_inside
 from threadtree.server.threads.summaries import Summary
 from threadtree.server.tokens import Counter
-
-_MOST_CHARS_PER_TOKEN = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,7 +135,7 @@ async def _carried(
         async with caller.core.reading(thread_id) as (_, row):
             texts = carrying.recent_files(previous.attachments if previous else [], cut, policy.reattach_files)
         # A client with its own loop may keep its files elsewhere. Then the text last read stands in.
-        most = policy.reattach_file_tokens * _MOST_CHARS_PER_TOKEN
+        most = policy.reattach_file_tokens * clipping.MOST_CHARS_PER_TOKEN
         for path in texts:
             if (text := await anyio.to_thread.run_sync(read_inside, Path(row.cwd), path, most + 1)) is not None:
                 texts[path] = text if len(text) <= most else None
