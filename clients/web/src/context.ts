@@ -16,6 +16,9 @@ export function contextView(context: ThreadContextReadResponse, reveal: (itemId:
   const { manifest, tokens, contextWindow, counter } = context;
   const byKind = new Map<string, number>();
   for (const { kind, tokens } of manifest) if (tokens) byKind.set(kindOf(kind), (byKind.get(kindOf(kind)) ?? 0) + tokens);
+  // The entries are counted locally, while the total adds the request's framing or stands on reported usage.
+  const rest = tokens - [...byKind.values()].reduce((sum, size) => sum + size, 0);
+  if (rest > 0) byKind.set("Overhead", rest);
   const parts = [...byKind].map(([kind, size]) => {
     const part = coloured(el("span"), kind);
     part.style.flexGrow = String(size);
@@ -31,7 +34,7 @@ export function contextView(context: ThreadContextReadResponse, reveal: (itemId:
     el("div", "budget", used),
     el("ul", "legend", ...legend),
     ...Object.entries(STATES).map(([state, name]) => group(name, manifest.filter((each) => each.state === state), reveal)),
-    el("p", "faint", `Counted by ${counter}.`),
+    el("p", "faint", `Counted by ${counter}.`, rest < 0 && " The parts are counted locally, and come to more than the total."),
   ];
 }
 
@@ -47,7 +50,9 @@ function group(name: string, entries: ManifestEntry[], reveal: (itemId: string) 
     return Object.assign(line, { title: entry.reason ?? "" });
   });
   fill(list, ...lines, entries.length > LISTED_ENTRIES && el("p", "faint", `These are the largest ${LISTED_ENTRIES}.`));
-  return el("details", "", el("summary", "", name, el("span", "figure", count(items, "item"))), list);
+  const details = el("details", "", el("summary", "", name, el("span", "figure", count(items, "item"))), list);
+  details.dataset.name = name;
+  return details;
 }
 
 const figure = (tokens: number) => el("span", "figure", tokens.toLocaleString("en"));

@@ -23,6 +23,7 @@ export class Conversation {
   #following = true;
   #paging = false;
   #scrollDue = false;
+  #lastScrollTop = 0;
   /** Rises when the window is replaced, so that a late page for the old one is dropped. */
   #generation = 0;
   /** Items announced while a page is being read, which that page may or may not hold. */
@@ -37,6 +38,13 @@ export class Conversation {
     const select = ({ target }: Event) => this.select(this.rows.find((row) => row.element.contains(target as Node)));
     this.#list.addEventListener("click", select, { signal: closed });
     this.#list.addEventListener("scroll", () => this.#scrolled(), { signal: closed });
+    // An approval or a notice takes its room from the list, which would hide the newest items.
+    const resizes = new ResizeObserver(() => {
+      this.#lastScrollTop = Math.min(this.#lastScrollTop, this.#list.scrollHeight - this.#list.clientHeight - 1);
+      this.follow();
+    });
+    resizes.observe(this.#list);
+    closed.addEventListener("abort", () => resizes.disconnect());
   }
 
   /** Shows the end of the thread, or of the branch with this tip. */
@@ -130,6 +138,7 @@ export class Conversation {
       fill(this.#list);
       this.#append(items);
       if (following) this.#list.scrollTop = this.#list.scrollHeight;
+      this.#lastScrollTop = this.#list.scrollTop;
     });
   }
 
@@ -154,7 +163,10 @@ export class Conversation {
   #scrolled(): void {
     const { scrollTop, scrollHeight, clientHeight } = this.#list;
     const below = scrollHeight - scrollTop - clientHeight;
-    if (!this.#scrollDue) this.#following = !this.#hasNewer && below < FOLLOWING_MARGIN_PX;
+    // The end also moves away when the list shrinks. Only a scroll upwards means that the user has left it.
+    if (scrollTop < this.#lastScrollTop && below >= FOLLOWING_MARGIN_PX) this.#following = false;
+    this.#lastScrollTop = scrollTop;
+    if (!this.#scrollDue) this.#following = !this.#hasNewer && (this.#following || below < FOLLOWING_MARGIN_PX);
     const [first, last] = [this.rows[0]?.item, this.rows.at(-1)?.item];
     if (this.#paging || this.#held || !first || !last) return;
     if (scrollTop < PAGING_MARGIN_PX && first.parentId) {

@@ -89,5 +89,7 @@ export function describe(item: ThreadItem): Description {
 
 function call(heading: string, given: unknown, ...results: (string | null | undefined)[]): Description {
   const values = given && typeof given === "object" ? Object.values(given) : [given];
+  // A path or a command says more than a flag, and only the start of the line is in view.
+  values.sort((a, b) => Number(typeof b === "string") - Number(typeof a === "string"));
   return { heading, subject: values.map(json).join(" "), text: joined(json(given), ...results), folded: true };
 }

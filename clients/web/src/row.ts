@@ -30,7 +30,7 @@ export class Row {
     const head = [
       el("strong", "", heading),
       el("span", "subject", subject.slice(0, 200)),
-      status && el("span", `badge ${status}`, status === "inProgress" ? "in progress" : status),
+      status && el("span", `badge ${status}`, statusName(item, status)),
       this.#badges,
     ];
     const cut = !this.#whole && (item.truncated || text.length > SHOWN_CHARS);
@@ -58,6 +58,12 @@ export class Row {
     this.#whole = true;
     this.show(item);
   }
+}
+
+/** A reply is stored as failed also when the user stopped it. */
+function statusName({ type }: ThreadItem, status: string): string {
+  if (status === "inProgress") return "in progress";
+  return status === "failed" && (type === "agentMessage" || type === "reasoning") ? "cut short" : status;
 }
 
 /** Fetching a remote image would tell its host that the conversation was opened. */

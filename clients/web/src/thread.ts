@@ -137,16 +137,18 @@ export class ThreadView {
     const branches: Branch[] = [];
     for await (const each of client.list("thread/tree/read", { threadId, limit: 1_000 }, this.#options)) branches.push(each);
     this.labels = new Map(branches.flatMap((branch) => branch.labels.map(({ itemId, label }) => [itemId, label])));
+    const own = branches.findLast((branch) => branch.onPath);
+    const leafDepth = own ? tipDepth(own) - (await this.#measurer.itemsPastLeaf(own)) : 0;
     drawTree(branches, {
       ...host,
       threadId,
+      leafDepth,
       reveal: this.#reveal,
       opensWithSummary: (branch) => this.#isSummary(branch.id),
       showBranch: ({ tipId }) => this.conversation.showEnd(tipId === thread.leafId ? null : tipId),
     });
     this.#redecorate();
-    const own = branches.findLast((branch) => branch.onPath);
-    const short = !own || tipDepth(own) <= QUICK_ITEMS;
+    const short = leafDepth <= QUICK_ITEMS;
     if (!short) offer("chart", "Chart the whole thread", () => this.#whileOpen(() => this.#readChart()));
     else if (thread.status.type !== "active" || !byId("chart").querySelector("svg")) this.#refreshChart();
     if (short || this.#quickContext) await this.#readContext(null);
@@ -175,7 +177,9 @@ export class ThreadView {
     const place = itemId
       ? ["At ", button("link", () => this.#reveal(itemId), "the chosen item"), ". ", button("link", () => this.showContextAt(null), "Show the latest")]
       : ["What the model sees next."];
+    const unfolded = [...byId("context").querySelectorAll<HTMLElement>("details[open]")].map((group) => group.dataset.name);
     fill(byId("context"), el("p", "faint", ...place), ...contextView(context, this.#reveal));
+    for (const group of byId("context").querySelectorAll("details")) group.open = unfolded.includes(group.dataset.name);
   }
 
   async #readChart(): Promise<void> {

@@ -8,6 +8,8 @@ const ROWS_AT_ONCE = 40;
 
 export interface TreeLinks {
   threadId: string;
+  /** After a move back, this is short of the tip of the thread's branch. */
+  leafDepth: number;
   nameOf(threadId: string): string;
   opensWithSummary(branch: Branch): Promise<boolean>;
   showBranch(branch: Branch): unknown;
@@ -18,22 +20,24 @@ export interface TreeLinks {
 export function drawTree(branches: Branch[], links: TreeLinks, limit = ROWS_AT_ONCE): void {
   const shown = depthFirst(branches).slice(0, limit);
   // Depths are spaced by rank, or a short branch of a long thread would have no length.
-  const depths = [...new Set(shown.flatMap((each) => [forkDepth(each), tipDepth(each)]))].sort((a, b) => a - b);
+  const depths = [...new Set([links.leafDepth, ...shown.flatMap((each) => [forkDepth(each), tipDepth(each)])])].sort((a, b) => a - b);
   const x = (depth: number) => 8 + ((WIDTH - 16) * depths.indexOf(depth)) / Math.max(1, depths.length - 1);
   const y = (id: string | null) => shown.findIndex((each) => each.id === id) * ROW_PX + ROW_PX - 12;
   const marks = shown.map((branch) => {
     const [from, to, row] = [x(forkDepth(branch)), x(tipDepth(branch)), y(branch.id)];
     const top = branch.parentBranchId ? y(branch.parentBranchId) : row;
     const bend = Math.min(10, to - from, row - top);
-    const leaving = shown.find((each) => each.onPath && each.parentBranchId === branch.id);
+    const leaving = branches.find((each) => each.onPath && each.parentBranchId === branch.id);
+    const pathEnd = x(leaving ? forkDepth(leaving) : links.leafDepth);
     const line = (end: number) => `M${from} ${top}V${row - bend}q0 ${bend} ${bend} ${bend}H${Math.max(end, from + bend)}`;
     return svg(
       "g",
       {},
       svg("path", { d: line(to) }),
-      branch.onPath && svg("path", { class: "on-path", d: line(leaving ? x(forkDepth(leaving)) : to) }),
+      branch.onPath && svg("path", { class: "on-path", d: line(pathEnd) }),
       svg("circle", { cx: from, cy: top, r: 3, class: branch.onPath ? "on-path" : "" }),
-      svg("circle", { cx: to, cy: row, r: 5, class: branch.onPath && !leaving ? "on-path" : "" }),
+      svg("circle", { cx: to, cy: row, r: 5, class: "tip" }),
+      branch.onPath && !leaving && svg("circle", { cx: pathEnd, cy: row, r: 5, class: "on-path leaf" }),
     );
   });
   const onPathLast = marks.toSorted((a, b) => a.querySelectorAll(".on-path").length - b.querySelectorAll(".on-path").length);

@@ -793,6 +793,7 @@ function describe(item) {
 }
 function call(heading, given, ...results) {
   const values = given && typeof given === "object" ? Object.values(given) : [given];
+  values.sort((a, b) => Number(typeof b === "string") - Number(typeof a === "string"));
   return { heading, subject: values.map(json).join(" "), text: joined(json(given), ...results), folded: true };
 }
 
@@ -947,6 +948,8 @@ function contextView(context, reveal) {
   const { manifest, tokens, contextWindow, counter } = context;
   const byKind = /* @__PURE__ */ new Map();
   for (const { kind, tokens: tokens2 } of manifest) if (tokens2) byKind.set(kindOf(kind), (byKind.get(kindOf(kind)) ?? 0) + tokens2);
+  const rest = tokens - [...byKind.values()].reduce((sum, size) => sum + size, 0);
+  if (rest > 0) byKind.set("Overhead", rest);
   const parts = [...byKind].map(([kind, size]) => {
     const part = coloured(el("span"), kind);
     part.style.flexGrow = String(size);
@@ -962,7 +965,7 @@ function contextView(context, reveal) {
     el("div", "budget", used),
     el("ul", "legend", ...legend),
     ...Object.entries(STATES).map(([state, name]) => group(name, manifest.filter((each) => each.state === state), reveal)),
-    el("p", "faint", `Counted by ${counter}.`)
+    el("p", "faint", `Counted by ${counter}.`, rest < 0 && " The parts are counted locally, and come to more than the total.")
   ];
 }
 function group(name, entries, reveal) {
@@ -977,7 +980,9 @@ function group(name, entries, reveal) {
     return Object.assign(line, { title: entry.reason ?? "" });
   });
   fill(list, ...lines, entries.length > LISTED_ENTRIES && el("p", "faint", `These are the largest ${LISTED_ENTRIES}.`));
-  return el("details", "", el("summary", "", name, el("span", "figure", count(items, "item"))), list);
+  const details = el("details", "", el("summary", "", name, el("span", "figure", count(items, "item"))), list);
+  details.dataset.name = name;
+  return details;
 }
 var figure = (tokens) => el("span", "figure", tokens.toLocaleString("en"));
 function coloured(element, kind) {
@@ -1047,7 +1052,7 @@ var Row = class {
     const head = [
       el("strong", "", heading),
       el("span", "subject", subject.slice(0, 200)),
-      status && el("span", `badge ${status}`, status === "inProgress" ? "in progress" : status),
+      status && el("span", `badge ${status}`, statusName(item, status)),
       this.#badges
     ];
     const cut = !this.#whole && (item.truncated || text.length > SHOWN_CHARS);
@@ -1073,6 +1078,10 @@ var Row = class {
     this.show(item);
   }
 };
+function statusName({ type }, status) {
+  if (status === "inProgress") return "in progress";
+  return status === "failed" && (type === "agentMessage" || type === "reasoning") ? "cut short" : status;
+}
 function picture(url) {
   if (!url.startsWith("data:image/")) return el("p", "faint", `Image, not loaded: ${url.slice(0, 200)}`);
   return Object.assign(el("img"), { src: url, alt: "An image in the conversation" });
@@ -1092,6 +1101,12 @@ var Conversation = class {
     const select = ({ target }) => this.select(this.rows.find((row) => row.element.contains(target)));
     this.#list.addEventListener("click", select, { signal: closed });
     this.#list.addEventListener("scroll", () => this.#scrolled(), { signal: closed });
+    const resizes = new ResizeObserver(() => {
+      this.#lastScrollTop = Math.min(this.#lastScrollTop, this.#list.scrollHeight - this.#list.clientHeight - 1);
+      this.follow();
+    });
+    resizes.observe(this.#list);
+    closed.addEventListener("abort", () => resizes.disconnect());
   }
   path;
   decorator;
@@ -1103,6 +1118,7 @@ var Conversation = class {
   #following = true;
   #paging = false;
   #scrollDue = false;
+  #lastScrollTop = 0;
   /** Rises when the window is replaced, so that a late page for the old one is dropped. */
   #generation = 0;
   /** Items announced while a page is being read, which that page may or may not hold. */
@@ -1188,6 +1204,7 @@ var Conversation = class {
       fill(this.#list);
       this.#append(items);
       if (following) this.#list.scrollTop = this.#list.scrollHeight;
+      this.#lastScrollTop = this.#list.scrollTop;
     });
   }
   async #load(read, apply) {
@@ -1210,7 +1227,9 @@ var Conversation = class {
   #scrolled() {
     const { scrollTop, scrollHeight, clientHeight } = this.#list;
     const below = scrollHeight - scrollTop - clientHeight;
-    if (!this.#scrollDue) this.#following = !this.#hasNewer && below < FOLLOWING_MARGIN_PX;
+    if (scrollTop < this.#lastScrollTop && below >= FOLLOWING_MARGIN_PX) this.#following = false;
+    this.#lastScrollTop = scrollTop;
+    if (!this.#scrollDue) this.#following = !this.#hasNewer && (this.#following || below < FOLLOWING_MARGIN_PX);
     const [first, last] = [this.rows[0]?.item, this.rows.at(-1)?.item];
     if (this.#paging || this.#held || !first || !last) return;
     if (scrollTop < PAGING_MARGIN_PX && first.parentId) {
@@ -1272,6 +1291,7 @@ var Measurer = class {
   signal;
   /** The context at a settled item never changes. */
   #samples = /* @__PURE__ */ new Map();
+  #distances = /* @__PURE__ */ new Map();
   async measure() {
     const { threadId, signal } = this;
     const [points, ids] = [[], []];
@@ -1295,6 +1315,22 @@ var Measurer = class {
     }
     return { points: points.sort((a, b) => a.depth - b.depth), items: ids.length };
   }
+  /** How many items of its branch follow the thread's leaf, as after a move back. It stops counting at `QUICK_ITEMS`. */
+  async itemsPastLeaf({ leaves, tipId }) {
+    const { threadId, signal } = this;
+    const leafId = leaves.find((leaf) => leaf.threadId === threadId)?.leafId ?? tipId;
+    if (leafId === tipId) return 0;
+    const key = `${leafId} ${tipId}`;
+    if (!this.#distances.has(key)) {
+      let passed = 0;
+      const params = { threadId, leafId: tipId, limit: 200, sortDirection: "desc" };
+      for await (const { item } of this.client.list("thread/items/list", params, { signal })) {
+        if (item.id === leafId || ++passed === QUICK_ITEMS) break;
+      }
+      this.#distances.set(key, passed);
+    }
+    return this.#distances.get(key);
+  }
   async #sample(itemId) {
     if (!this.#samples.has(itemId)) {
       const params = { threadId: this.threadId, itemId, format: "openai-responses" };
@@ -1311,22 +1347,24 @@ var WIDTH2 = 340;
 var ROWS_AT_ONCE = 40;
 function drawTree(branches, links, limit = ROWS_AT_ONCE) {
   const shown = depthFirst(branches).slice(0, limit);
-  const depths = [...new Set(shown.flatMap((each) => [forkDepth(each), tipDepth(each)]))].sort((a, b) => a - b);
+  const depths = [.../* @__PURE__ */ new Set([links.leafDepth, ...shown.flatMap((each) => [forkDepth(each), tipDepth(each)])])].sort((a, b) => a - b);
   const x = (depth) => 8 + (WIDTH2 - 16) * depths.indexOf(depth) / Math.max(1, depths.length - 1);
   const y = (id) => shown.findIndex((each) => each.id === id) * ROW_PX + ROW_PX - 12;
   const marks = shown.map((branch) => {
     const [from, to, row] = [x(forkDepth(branch)), x(tipDepth(branch)), y(branch.id)];
     const top = branch.parentBranchId ? y(branch.parentBranchId) : row;
     const bend = Math.min(10, to - from, row - top);
-    const leaving = shown.find((each) => each.onPath && each.parentBranchId === branch.id);
+    const leaving = branches.find((each) => each.onPath && each.parentBranchId === branch.id);
+    const pathEnd = x(leaving ? forkDepth(leaving) : links.leafDepth);
     const line = (end) => `M${from} ${top}V${row - bend}q0 ${bend} ${bend} ${bend}H${Math.max(end, from + bend)}`;
     return svg(
       "g",
       {},
       svg("path", { d: line(to) }),
-      branch.onPath && svg("path", { class: "on-path", d: line(leaving ? x(forkDepth(leaving)) : to) }),
+      branch.onPath && svg("path", { class: "on-path", d: line(pathEnd) }),
       svg("circle", { cx: from, cy: top, r: 3, class: branch.onPath ? "on-path" : "" }),
-      svg("circle", { cx: to, cy: row, r: 5, class: branch.onPath && !leaving ? "on-path" : "" })
+      svg("circle", { cx: to, cy: row, r: 5, class: "tip" }),
+      branch.onPath && !leaving && svg("circle", { cx: pathEnd, cy: row, r: 5, class: "on-path leaf" })
     );
   });
   const onPathLast = marks.toSorted((a, b) => a.querySelectorAll(".on-path").length - b.querySelectorAll(".on-path").length);
@@ -1484,16 +1522,18 @@ var ThreadView = class {
     const branches = [];
     for await (const each of client.list("thread/tree/read", { threadId, limit: 1e3 }, this.#options)) branches.push(each);
     this.labels = new Map(branches.flatMap((branch) => branch.labels.map(({ itemId, label }) => [itemId, label])));
+    const own = branches.findLast((branch) => branch.onPath);
+    const leafDepth = own ? tipDepth(own) - await this.#measurer.itemsPastLeaf(own) : 0;
     drawTree(branches, {
       ...host,
       threadId,
+      leafDepth,
       reveal: this.#reveal,
       opensWithSummary: (branch) => this.#isSummary(branch.id),
       showBranch: ({ tipId }) => this.conversation.showEnd(tipId === thread.leafId ? null : tipId)
     });
     this.#redecorate();
-    const own = branches.findLast((branch) => branch.onPath);
-    const short = !own || tipDepth(own) <= QUICK_ITEMS;
+    const short = leafDepth <= QUICK_ITEMS;
     if (!short) offer("chart", "Chart the whole thread", () => this.#whileOpen(() => this.#readChart()));
     else if (thread.status.type !== "active" || !byId("chart").querySelector("svg")) this.#refreshChart();
     if (short || this.#quickContext) await this.#readContext(null);
@@ -1518,7 +1558,9 @@ var ThreadView = class {
     }
     if (itemId !== this.#contextItemId) return;
     const place = itemId ? ["At ", button("link", () => this.#reveal(itemId), "the chosen item"), ". ", button("link", () => this.showContextAt(null), "Show the latest")] : ["What the model sees next."];
+    const unfolded = [...byId("context").querySelectorAll("details[open]")].map((group2) => group2.dataset.name);
     fill(byId("context"), el("p", "faint", ...place), ...contextView(context, this.#reveal));
+    for (const group2 of byId("context").querySelectorAll("details")) group2.open = unfolded.includes(group2.dataset.name);
   }
   async #readChart() {
     const { points, items } = await this.#measurer.measure();
