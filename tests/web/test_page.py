@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.model import Reply
+from tests.web.driving import new_thread, numbered_thread, press, row, seen_by_model, show
 
 HOSTILE = '<img src=x onerror="window.ran=1"><script>window.ran=1</script><b>bold</b>'
 WINDOW_ITEMS = 200
@@ -14,36 +15,6 @@ SLOW_MS = 300_000
 """For what goes through 100,000 items: the word index and the chart."""
 
 pytestmark = pytest.mark.exhaustive
-
-
-def messages(texts):
-    return [{"role": ("user", "assistant")[index % 2], "content": text} for index, text in enumerate(texts)]
-
-
-def append(writer, thread_id, texts):
-    return writer.call("thread/messages/append", threadId=thread_id, format="openai-chat", messages=messages(texts))
-
-
-def new_thread(writer, texts, **settings):
-    thread_id = writer.call("thread/start", **settings)["thread"]["id"]
-    return thread_id, append(writer, thread_id, texts)["itemIds"]
-
-
-def show(page, thread_id):
-    page.evaluate("id => { location.hash = `thread=${id}` }", thread_id)
-    expect(page.locator("#facts")).to_contain_text(thread_id)
-
-
-def row(page, item_id):
-    return page.locator(f'article[data-id="{item_id}"]')
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).dispatch_event("click")
-
-
-def seen_by_model(writer, thread_id):
-    return str(writer.call("thread/context/read", threadId=thread_id, format="openai-chat")["request"])
 
 
 def steer_items(page, writer):
@@ -163,10 +134,7 @@ def shown_numbers(page):
 
 
 def test_a_thread_of_100_000_items_is_paged_in_a_bounded_window(browser, start_ui, writer):
-    thread_id, _ = new_thread(writer, ["message 0", "message 1"])
-    writer.call("thread/unsubscribe", threadId=thread_id)
-    for start in range(2, 100_000, 5_000):
-        append(writer, thread_id, [f"message {n}" for n in range(start, min(start + 5_000, 100_000))])
+    numbered_thread(writer, 100_000)
     page = browser.new_page()
     page.goto(start_ui(writer.db))
     expect(page.locator("article").last).to_contain_text("message 99999")

@@ -1,0 +1,100 @@
+"""Stopping a turn, moving without a summary and answering for a command, by real clicks."""
+
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.model import Reply
+from tests.web.driving import new_thread, row, seen_by_model, show
+
+pytestmark = pytest.mark.exhaustive
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def send(page, text):
+    page.get_by_label("Message").fill(text)
+    button(page, "Send").click()
+
+
+def last_turn_status(writer, thread_id):
+    return writer.call("thread/turns/list", threadId=thread_id, limit=1)["data"][0]["status"]
+
+
+def test_stop_ends_the_turn_and_keeps_its_text(page, writer, model):
+    thread_id, _ = new_thread(writer, ["hello", "hi"])
+    model.script(Reply(text="Half a thought", hold=threading.Event()), Reply(text="A whole one."))
+    show(page, thread_id)
+    expect(button(page, "Stop")).to_be_hidden()
+    send(page, "Think")
+    expect(page.locator("article").last).to_contain_text("Half a thought")
+    button(page, "Stop").click()
+    expect(button(page, "Stop")).to_be_hidden()
+    expect(page.locator("article .inProgress")).to_have_count(0)
+    expect(page.locator("article").last).to_contain_text("Half a thought")
+    assert last_turn_status(writer, thread_id) == "interrupted"
+    expect(page.locator("article").last).to_contain_text("cut short")
+
+    send(page, "Again")
+    expect(page.locator("article").last).to_contain_text("A whole one.")
+    expect(button(page, "Stop")).to_be_hidden()
+
+
+def test_go_here_moves_without_a_summary_and_can_come_back(page, writer):
+    thread_id, ids = new_thread(writer, ["first question", "first answer", "second question", "second answer"])
+    show(page, thread_id)
+    page.locator("#context summary").click()
+    leaf, tip = page.locator("#tree .leaf"), page.locator("#tree .tip")
+    expect(leaf).to_have_attribute("cx", tip.get_attribute("cx"))
+    row(page, ids[1]).click()
+    button(page, "Go here").click()
+    expect(page.locator("article").last).to_have_attribute("data-id", ids[1])
+    assert writer.call("thread/read", threadId=thread_id)["thread"]["leafId"] == ids[1]
+    assert "second" not in seen_by_model(writer, thread_id)
+    expect(leaf).not_to_have_attribute("cx", tip.get_attribute("cx"))
+    expect(page.locator("#context details[open] summary")).to_contain_text("2 items")
+    parts = page.locator("#context .legend .figure").all_text_contents()
+    assert sum(map(int, parts)) == int(page.locator("#context .total").text_content())
+
+    page.locator("#tree .preview").last.click()
+    expect(page.locator("#elsewhere")).to_be_visible()
+    row(page, ids[3]).click()
+    page.keyboard.press("g")
+    expect(page.locator("#elsewhere")).to_be_hidden()
+    expect(page.locator("article").last).to_have_attribute("data-id", ids[3])
+    assert writer.call("thread/read", threadId=thread_id)["thread"]["leafId"] == ids[3]
+
+
+@pytest.mark.parametrize(
+    ("choice", "runs", "status"),
+    [
+        ("Approve", True, "completed"),
+        ("Decline", False, "completed"),
+        ("Decline and stop", False, "interrupted"),
+        ("Stop", False, "interrupted"),
+    ],
+)
+def test_a_command_runs_only_if_approved(page, writer, model, tmp_path, choice, runs, status):
+    settings = {"cwd": str(tmp_path), "approvalPolicy": "untrusted", "sandbox": "danger-full-access"}
+    thread_id, _ = new_thread(writer, ["hello", "a screenful\n" * 60], **settings)
+    command = "echo ran> mark.txt"
+    model.script(Reply(calls=[("shell", {"command": command})]), Reply(text="Noted."))
+    show(page, thread_id)
+    send(page, "Leave a mark")
+    expect(page.locator("#approvals pre")).to_have_text(command)
+    expect(page.locator('article[data-type="commandExecution"]')).to_be_in_viewport()
+    assert not (tmp_path / "mark.txt").exists()
+
+    expect(button(page, "Stop")).to_be_visible()
+    button(page, choice).click()
+    expect(page.locator("#approvals")).to_be_empty()
+    expect(button(page, "Stop")).to_be_hidden()
+    assert last_turn_status(writer, thread_id) == status
+    assert (tmp_path / "mark.txt").exists() == runs
+    assert len(model.requests) == (2 if status == "completed" else 1)
+    expect(page.locator("article .inProgress")).to_have_count(0)
+    if choice.startswith("Decline"):
+        expect(page.locator('article[data-type="commandExecution"] .declined')).to_be_visible()
