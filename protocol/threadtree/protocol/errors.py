@@ -72,6 +72,9 @@ class ErrorData(Sent):
     item_ids: list[str] | None = optional("The items concerned.")
     revision: int | None = optional("The thread's present revision, on a `conflict` about it.")
     limit: int | None = optional("The limit that was passed, on `tooLarge`.")
+    not_transcript: bool | None = optional(
+        "True on an `importFailed` whose file is of no known format, as opposed to a transcript that cannot be read."
+    )
 
 
 class RpcError(Sent):

@@ -19,12 +19,15 @@ class Refusal(Exception):
         item_ids: Iterable[str] | None = None,
         revision: int | None = None,
         limit: int | None = None,
+        not_transcript: bool | None = None,
     ) -> None:
         super().__init__(message)
         self.kind = kind
         self.message = message
         ids = None if item_ids is None else list(item_ids)
-        self.data = ErrorData(kind=kind, thread_id=thread_id, item_ids=ids, revision=revision, limit=limit)
+        self.data = ErrorData(
+            kind=kind, thread_id=thread_id, item_ids=ids, revision=revision, limit=limit, not_transcript=not_transcript
+        )
 
 
 def invalid(message: str) -> Refusal:

@@ -5140,4 +5140,8 @@ export interface ErrorData {
    * The limit that was passed, on `tooLarge`.
    */
   limit?: number | null;
+  /**
+   * True on an `importFailed` whose file is of no known format, as opposed to a transcript that cannot be read.
+   */
+  notTranscript?: boolean | null;
 }

@@ -3407,6 +3407,10 @@ class ErrorData(BaseModel):
     """
     The limit that was passed, on `tooLarge`.
     """
+    not_transcript: Annotated[bool | None, Field(alias="notTranscript")] = None
+    """
+    True on an `importFailed` whose file is of no known format, as opposed to a transcript that cannot be read.
+    """
 
 
 class ErrorNotification(BaseModel):

@@ -13,9 +13,6 @@ from threadtree.client.background import running
 from threadtree.server.cli.history.sources import Source
 from threadtree.server.cli.history.terminal import Terminal
 
-_NO_TRANSCRIPT = "The file is not a transcript"
-"""How the server's message starts. Its `importFailed` is also the kind for a transcript that cannot be read."""
-
 
 @dataclass(frozen=True)
 class Outcome:
@@ -69,7 +66,7 @@ async def _import(client: Client, source: Source) -> Outcome:
     except RequestError as error:
         if error.kind in ("storeReadOnly", "storeTooNew", "storeUnavailable"):
             raise
-        return Outcome(source, no_transcript if error.message.startswith(_NO_TRANSCRIPT) else "failed", error.message)
+        return Outcome(source, no_transcript if error.data.get("notTranscript") else "failed", error.message)
     thread_ids = [thread.id for thread in result.threads]
     status: Literal["imported", "unchanged"] = "imported" if result.added_items else "unchanged"
     return Outcome(source, status, None, thread_ids, result.added_items, result.warnings)
