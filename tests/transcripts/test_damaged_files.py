@@ -1,10 +1,11 @@
 """A damaged file loads as far as it can, and the gaps are named."""
 
 import codecs
+import json
 
 import pytest
 
-from tests.transcripts.pi_files import asks, header, lines, linked, replies
+from tests.transcripts.pi_files import Imported, asks, header, lines, linked, replies
 
 SAID = ["One\u2028\u2029\x85é", "Two", "Three", "Four"]
 
@@ -72,3 +73,22 @@ def test_what_is_no_readable_session_is_refused_with_the_cause(server, tmp_path,
     failure = server.refused("thread/import", path=str(path), format="pi")
     assert failure.kind == "importFailed"
     assert cause in failure.message
+
+
+def test_only_a_file_of_no_known_format_is_marked_as_no_transcript(server, tmp_path):
+    def marked(*data):
+        (path := tmp_path / "session.jsonl").write_bytes(b"".join(data))
+        return server.refused("thread/import", path=str(path)).data.get("notTranscript", False)
+
+    assert marked(b"Some notes\n")
+    assert not marked(*lines(header(4)))
+    assert not marked(*lines(*linked(asks("No header, and no id in the name."))))
+
+
+def test_a_pi_session_with_a_torn_header_takes_its_id_from_its_name(server, tmp_path, load, clean):
+    path = tmp_path / f"2026-01-02T03-04-05-678Z_{json.loads(clean[0])['id']}.jsonl"
+    path.write_bytes(b"".join([clean[0][:30], b"\n", *clean[1:]]))
+    thread = Imported(server, path)
+    assert thread.said() == SAID
+    assert thread.warnings[-1] == "line 1: the session header is lost, so the id is taken from the file's name"
+    assert load(*clean).added == 0

@@ -26,7 +26,7 @@ _RECOGNISERS: dict[ImportFormat, Callable[[Json], bool]] = {
     "claude-code": claude_code.recognises,
 }
 READERS: dict[ImportFormat, Reader] = {
-    "pi": lambda path, files: [pi.read(files.enter_context(path.open("rb")))],
+    "pi": lambda path, files: [pi.read(files.enter_context(path.open("rb")), path.name)],
     "codex": codex.read,
     "claude-code": claude_code.read,
 }
@@ -40,4 +40,4 @@ def format_of(path: Path) -> ImportFormat:
                 if recognises(record.value):
                     return name
     cause = "The file is not a transcript: it has no record of Pi's, Claude Code's, Codex's or Threadtree's"
-    raise Refusal("importFailed", "; ".join([cause, *warnings.texts[:2]]))
+    raise Refusal("importFailed", "; ".join([cause, *warnings.texts[:2]]), not_transcript=True)

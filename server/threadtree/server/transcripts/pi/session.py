@@ -1,7 +1,9 @@
 """Opens a Pi session file, and follows its entries' links, which version 1 leaves to the order of the lines."""
 
+import re
 import uuid
 from collections.abc import Iterator
+from itertools import chain
 from typing import BinaryIO
 
 from threadtree.server.errors import Refusal
@@ -15,17 +17,31 @@ from threadtree.server.transcripts.transcript import Node, Transcript
 NEWEST_VERSION = 3
 
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "threadtree:import:pi")
+_NAME = re.compile(r".+_([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl")
 
 
-def recognises(first_record: Json) -> bool:
-    return first_record.get("type") == "session" and isinstance(first_record.get("id"), str)
+def recognises(record: Json) -> bool:
+    """A message counts too, since the header may be the damaged line."""
+    match record:
+        case {"type": "message", "id": str(), "parentId": str() | None, "message": {"role": str()}}:
+            return True
+    return _is_header(record)
 
 
-def read(file: BinaryIO) -> Transcript:
+def _is_header(record: Json) -> bool:
+    return record.get("type") == "session" and isinstance(record.get("id"), str)
+
+
+def read(file: BinaryIO, file_name: str) -> Transcript:
     warnings = Warnings()
     records = read_records(file, warnings)
     header = next(records, None)
-    if header is None or not recognises(header.value):
+    if header and not _is_header(header.value) and (named := _NAME.fullmatch(file_name)):
+        warnings.add(1, "the session header is lost, so the id is taken from the file's name")
+        records = chain([header], records)
+        stand_in = {"type": "session", "id": named[1], "timestamp": header.value.get("timestamp")}
+        header = Record(stand_in | {"version": NEWEST_VERSION if "parentId" in header.value else 1}, line=1, size=0)
+    if header is None or not _is_header(header.value):
         cause = "its first record is not a session header with an id" if header else "it holds no JSON record"
         raise Refusal("importFailed", "; ".join([f"The file is not a Pi session: {cause}", *warnings.texts[:2]]))
     version = 1 if header.value.get("version") is None else header.value["version"]
