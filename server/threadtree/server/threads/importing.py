@@ -67,13 +67,13 @@ def _existing(name: str) -> Path:
     if not (path := Path(name).expanduser()).is_file():
         raise Refusal("importFailed", f"there is no file at {name[:1000]}")
     if is_open_database(path):
-        raise Refusal("importFailed", "The file is not a transcript: it is part of a database in use")
+        raise Refusal("importFailed", "The file is part of a database in use, not a transcript", not_transcript=True)
     return path
 
 
 def _last_active_us(thread: ThreadRow, batch: list[Node]) -> int:
     """A thread's age is its conversation's, not its import's. A file without times counts as new."""
-    times = [change.at_ms or now_ms() for node in batch for change in node.changes if isinstance(change, Arrival)]
+    times = [change.at_ms or 0 for node in batch for change in node.changes if isinstance(change, Arrival)]
     return max(thread.updated_at_us, min(max(times, default=0), now_ms()) * 1_000)
 
 
