@@ -296,3 +296,25 @@ def test_a_command_runs_its_own_server_and_is_quiet_on_a_closed_pipe(tmp_path, c
     ran = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, timeout=60)
     os.close(writer)
     assert (ran.returncode, ran.stderr) == (141, b"")
+
+
+def test_show_leaves_out_colour_codes(cli, peer):
+    thread, _ = converse(peer, "Run it", "\x1b[1;32m3 passed\x1b[0m in 1s")
+    assert "\n    3 passed in 1s\n" in cli("show", thread).out
+
+
+def test_records_without_a_time_do_not_make_an_old_session_new(cli, tmp_path):
+    prompt = {"type": "user", "uuid": "a", "parentUuid": None, "sessionId": "s", "timestamp": "2020-01-02T03:04:05Z"}
+    records = [prompt | {"message": {"role": "user", "content": "Hello"}}, {"type": "file-history-snapshot"}]
+    (path := tmp_path / "old.jsonl").write_text("\n".join(map(json.dumps, records)))
+    cli("import", path)
+    chosen = json.loads(cli("delete", "--older-than", "1y", "--dry-run", "--json").out)["threads"]
+    assert [thread["updatedAt"] for thread in chosen] == [1_577_934_245]
+
+
+def test_markdown_sets_a_reply_apart_from_its_reasoning(cli, peer):
+    thread, _ = converse(peer, "Why?")
+    content = [{"type": "thinking", "thinking": "Hmm.", "signature": "s"}, {"type": "text", "text": "Because."}]
+    messages = [{"role": "assistant", "content": content}]
+    peer.call("thread/messages/append", threadId=thread, format="anthropic", messages=messages)
+    assert "> Hmm.\n\n*Reply:*\n\n> Because." in cli("export", thread, "--format", "markdown").out

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterable, Sequence
@@ -16,6 +17,8 @@ from rich.text import Text
 from threadtree.server.cli.safe_text import printable, printable_lines
 
 _PIPE_COLUMNS = 160
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;:]*m")
+"""Common in a command's stored output, and only noise once its escape is replaced."""
 
 Part = str | tuple[str, str]
 """Text, or text and its style."""
@@ -41,7 +44,7 @@ class Terminal:
 
     def block(self, text: str, style: str = "") -> None:
         """Indented, so that stored text cannot pass for a heading of ours."""
-        lines = printable_lines(text).split("\n")
+        lines = printable_lines(_COLOUR_CODE.sub("", text)).split("\n")
         self.out.print(Text("\n".join(f"    {line}" if line else "" for line in lines), style), soft_wrap=True)
 
     def table(self, heads: Sequence[str], rows: Iterable[Sequence[Part]], *, numbers: Sequence[str] = ()) -> None:

@@ -34,6 +34,7 @@ async def write(source: Source) -> AsyncIterator[str]:
     yield f"\nThread {inline(thread.id)}, started {iso_time(thread.created_at_us // 1_000)} in {inline(thread.cwd)}\n"
     found = await landmarks.labels_on(tx, thread.tree_id, 0, thread.leaf_segment)
     labels, speaker = {item_id: label for _, item_id, label in found}, None
+    after_reasoning = False
     for span in (await segments.path_to(tx, thread.tree_id, thread.leaf)).spans:
         async for step in source.steps_on(span):
             for item in (entry.item for entry in step):
@@ -41,6 +42,10 @@ async def write(source: Source) -> AsyncIterator[str]:
                 if heading and (heading != speaker or not isinstance(item, ReplyItem)):
                     yield f"\n## {heading}\n"
                 speaker = heading or speaker
+                # Both are quoted, so the reply would read as more of the reasoning.
+                if after_reasoning and isinstance(item, AgentMessageItem):
+                    yield "\n*Reply:*\n"
+                after_reasoning = isinstance(item, ReasoningItem)
                 for block in _blocks(item, source):
                     yield f"\n{block}\n"
                 if item.id in labels:
