@@ -119,9 +119,8 @@ class Core:
             await self.finish(writer)
 
     async def finish(self, writer: Writer) -> None:
-        if (notices := await writer.finish()) is None:
-            return
-        writer.tx.after_commit.append(partial(self.hub.publish, writer.thread.id, writer.thread.revision, notices))
+        if commit := await writer.finish():
+            writer.tx.after_commit.append(partial(self.hub.publish, commit))
 
     async def commit(
         self,

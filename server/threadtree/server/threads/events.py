@@ -52,7 +52,28 @@ def notice(notification: Notification[P], params: P, *, to_everyone: bool = Fals
     return Notice(notification.name, params, to_everyone)
 
 
-def notices_of(
+_FOR_EVERYONE = frozenset((Did.NAME, Did.ARCHIVE, Did.UNARCHIVE, Did.PERSIST))
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    """Its notices are made only if someone is there to hear them."""
+
+    thread_id: str
+    revision: int
+    events: list[Event]
+    entries: Mapping[str, Entry]
+    turns: Mapping[str, TurnRow]
+
+    @property
+    def concerns_everyone(self) -> bool:
+        return any(event[0] in _FOR_EVERYONE for event in self.events)
+
+    def notices(self) -> Iterator[Notice]:
+        return _notices_of(self.thread_id, self.revision, self.events, self.entries, self.turns)
+
+
+def _notices_of(
     thread_id: str, revision: int, events: list[Event], entries: Mapping[str, Entry], turns: Mapping[str, TurnRow]
 ) -> Iterator[Notice]:
     numbers = itertools.count()

@@ -6,7 +6,7 @@ nothing twice, and needs no queue that could grow.
 """
 
 import itertools
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 import anyio
@@ -20,7 +20,7 @@ from threadtree.protocol.notifications import (
 )
 from threadtree.protocol.threads import ThreadStatus
 from threadtree.server.errors import Refusal, log_fault
-from threadtree.server.threads.events import Notice, notice
+from threadtree.server.threads.events import Commit, Notice, notice
 from threadtree.server.threads.peers import Peer
 from threadtree.server.threads.running import ChildProcess, RunningTurn
 from threadtree.server.threads.streams import Stream
@@ -123,12 +123,12 @@ class Hub:
             live.subscribers.clear()
             self._stop_expiry(live)
 
-    def publish(self, thread_id: str, revision: int, notices: Iterable[Notice]) -> None:
-        """Tells of one commit."""
+    def publish(self, commit: Commit) -> None:
+        thread_id, revision = commit.thread_id, commit.revision
         live = self.loaded.get(thread_id)
         subscribers = live.subscribers if live else {}
         current = [p for p, s in subscribers.items() if s.behind is None and s.told == revision - 1 and not p.congested]
-        for each in notices:
+        for each in commit.notices() if current or commit.concerns_everyone else ():
             others = [peer for peer in self.peers if peer not in subscribers] if each.to_everyone else []
             for peer in (*current, *others):
                 peer.notify(each)

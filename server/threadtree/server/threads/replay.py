@@ -4,7 +4,7 @@ from threadtree.server.store import items, journal, turns
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
 from threadtree.server.threads import paging
-from threadtree.server.threads.events import Did, Notice, notices_of
+from threadtree.server.threads.events import Commit, Did, Notice
 
 _MOST_COMMITS = 500
 _EVENT_BYTES = 400
@@ -24,7 +24,9 @@ async def page_after(tx: Tx, thread: ThreadRow, revision: int) -> tuple[list[Not
     )
     turn_ids = (event[1] for _, events in commits for event in events if event[0] in (Did.START_TURN, Did.END_TURN))
     rows = await turns.by_ids(tx, thread.tree_id, turn_ids)
-    notices = [each for number, events in commits for each in notices_of(thread.id, number, events, entries, rows)]
+    notices = [
+        each for number, events in commits for each in Commit(thread.id, number, events, entries, rows).notices()
+    ]
     return notices, commits[-1][0] if commits else revision
 
 

@@ -3,7 +3,7 @@
 It holds no rule of conversation. Those are in `conversation`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -30,7 +30,7 @@ from threadtree.server.store.segments import Path, Position, Segment
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
 from threadtree.server.store.turns import TurnRow
-from threadtree.server.threads.events import Did, Notice, notices_of
+from threadtree.server.threads.events import Commit, Did
 
 ItemT = TypeVar("ItemT", bound=Item)
 PREVIEW_CHARS = 120
@@ -174,8 +174,8 @@ class Writer:
         self._told_turns |= self._unsaved_turns
         self._unsaved, self._unsaved_turns, self._marks = {}, {}, []
 
-    async def finish(self) -> Iterator[Notice] | None:
-        """Writes what is left, and gives the commit's notices. None if nothing changed."""
+    async def finish(self) -> Commit | None:
+        """Writes what is left, and says what the commit did. None if nothing changed."""
         if not self._events and self.thread.open_depth is not None and not self.step:
             self.record(Did.CONFIGURE)
         if not self._events:
@@ -187,7 +187,7 @@ class Writer:
         thread.open_turn_id = self.turn.id if self.turn else None
         await threads.save(self.tx, thread)
         await journal.record(self.tx, thread, events)
-        return notices_of(thread.id, thread.revision, events, self._told_entries, self._told_turns)
+        return Commit(thread.id, thread.revision, events, self._told_entries, self._told_turns)
 
     def _start_turn(self, turn_id: str, first: Position, at_ms: int) -> None:
         self.turn = TurnRow(self.thread.tree_id, *first, turn_id, *first, None, "inProgress", None, at_ms, None)
