@@ -71,6 +71,9 @@ async def run(args: argparse.Namespace, client: Client, terminal: Terminal) -> E
         terminal.line(f"Deleted {counted(len(deleted), 'thread')} and {counted(freed, 'item')}.")
         if keepers := {each for result in deleted.values() for each in result.kept_by_thread_ids} - deleted.keys():
             terminal.line("Items that these threads share were kept:", *map(catalog.short, sorted(keepers)))
+        children = {each.id for each in catalog.threads.values() if each.parent_thread_id in deleted} - deleted.keys()
+        if children:
+            terminal.line("Their sub-agents are threads of their own, and were kept:", *map(catalog.short, children))
     if failed:
         return Exit.PARTIAL if deleted else Exit.FAILED
     return Exit.OK if chosen else Exit.NO_MATCH
