@@ -45,10 +45,12 @@ def _check(value: Any) -> None:
     for _ in range(limits.NESTING_LEVELS + 1):
         below = []
         for container in level:
-            for member in container.values() if isinstance(container, dict) else container:
-                if isinstance(member, (dict, list)):
+            for member in container.values() if type(container) is dict else container:
+                if (kind := type(member)) is str:
+                    continue
+                if kind is dict or kind is list:
                     below.append(member)
-                elif isinstance(member, float) and math.isinf(member):
+                elif kind is float and math.isinf(member):
                     raise ValueError("a number is too large for a 64-bit float")
         if not (level := below):
             return

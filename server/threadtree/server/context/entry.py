@@ -27,7 +27,7 @@ class Entry:
     """Its cost by each counter and the like, so that a cached entry is measured once."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Arrival:
     """An item to append. The writer fills in its parent, turn and step, and its id if that is empty."""
 

@@ -1,6 +1,7 @@
 """The life of a server process."""
 
 import asyncio
+import gc
 import logging
 import signal
 from typing import TYPE_CHECKING, Protocol
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from threadtree.server.rpc.page import Page
 
 _DRAIN_SECONDS = 5
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
+"""Reading history makes many objects and few cycles. At Python's 700, looking for cycles is much of the work."""
 
 
 class Transport(Protocol):
@@ -32,6 +35,7 @@ class Transport(Protocol):
 
 
 async def serve(config: Config, codex_settings: Settings | None = None, page: "Page | None" = None) -> None:
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     dispatcher = Dispatcher(ROUTES, codex_settings)
     gate = page.gate if page else None if config.listen == "stdio://" else gate_for(config)
     refused = None

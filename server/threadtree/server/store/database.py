@@ -15,6 +15,8 @@ from threadtree.server.store.transaction import Tx
 
 BUSY_SECONDS = 30
 _WAL_BYTES_KEPT = 16 * 1024 * 1024
+_CACHE_KIB = 12 * 1024
+"""Holds the pages of one batch of an import, which would otherwise be written to the log more than once."""
 
 
 class _Lane:
@@ -111,7 +113,7 @@ class Database:
             outdated = await migrations.format_of(tx, self._name, self._scripts) < len(self._scripts)
             await connection.executescript(
                 "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;"
-                f"PRAGMA journal_size_limit = {_WAL_BYTES_KEPT}"
+                f"PRAGMA journal_size_limit = {_WAL_BYTES_KEPT}; PRAGMA cache_size = -{_CACHE_KIB}"
             )
             if outdated:
                 await _use_wal(tx)

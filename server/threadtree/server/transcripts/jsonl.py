@@ -33,8 +33,7 @@ class Address(NamedTuple):
     line: int
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(NamedTuple):
     value: Json
     line: int
     size: int
@@ -75,35 +74,33 @@ def read_records(file: BinaryIO, warnings: Warnings) -> Iterator[Record]:
                 line = file.readline(limits.MIB)
             warnings.add(number, f"skipped, being longer than {limits.MESSAGE_BYTES // limits.MIB} MiB")
             continue
-        pieces = [line]
-        if zeros := line.count(0):
-            warnings.add(number, f"{zeros} zero bytes; whatever was written there is lost")
-            pieces = _ZERO_RUN.split(line)
-        found = (each for piece in pieces for each in _read_line(piece.removeprefix(codecs.BOM_UTF8), number, warnings))
-        for rank, (value, size) in enumerate(found):
+        for rank, (value, size) in enumerate(_objects_in(line, number, warnings)):
             yield Record(value, number, size, offset, rank)
 
 
 def read_at(file: BinaryIO, address: Address) -> Json:
     file.seek(address.offset)
-    record = next(islice(read_records(file, Warnings()), address.rank, None), None)
-    if record is None or record.offset != address.offset:
+    found = _objects_in(file.readline(limits.MESSAGE_BYTES + 1), address.line, Warnings())
+    if len(found) <= address.rank:
         raise Refusal("importFailed", f"line {address.line} changed while the file was being read; import it again")
-    return record.value
+    return found[address.rank][0]
 
 
-def _read_line(line: bytes, number: int, warnings: Warnings) -> Iterator[tuple[Json, int]]:
-    if not line or line.isspace():
-        return
+def _objects_in(line: bytes, number: int, warnings: Warnings) -> list[tuple[Json, int]]:
+    """Each with its size."""
+    if 0 in line:
+        warnings.add(number, f"{line.count(0)} zero bytes; whatever was written there is lost")
+        return [each for piece in _ZERO_RUN.split(line) for each in _objects_in(piece, number, warnings)]
+    if not (line := line.removeprefix(codecs.BOM_UTF8)) or line.isspace():
+        return []
     try:
-        values = [(jsontext.parse(line), len(line))]
+        value = jsontext.parse(line)
     except ValueError:
-        values = list(_salvage(line, number, warnings))
-    for value, size in values:
-        if isinstance(value, dict):
-            yield value, size
-        else:
-            warnings.add(number, "skipped, not being a JSON object")
+        return list(_salvage(line, number, warnings))
+    if isinstance(value, dict):
+        return [(value, len(line))]
+    warnings.add(number, "skipped, not being a JSON object")
+    return []
 
 
 def _salvage(line: bytes, number: int, warnings: Warnings) -> Iterator[tuple[Json, int]]:

@@ -26,6 +26,8 @@ class NodeReader:
         self._file, self._chain, self._thread, self._warnings = file, chain, thread, warnings
         self._call_items: dict[str, str] = {}
         self._title_rank = 0
+        self._at_ms = chain.created_at_ms or None
+        """The last time that a record gave. One that has none takes it."""
 
     def nodes(self) -> Iterator[Node]:
         latest = self._chain.root
@@ -77,7 +79,8 @@ class NodeReader:
         self, arrival: Arrival, key: str, record: Json, step: str | None = None, **update: object
     ) -> Arrival:
         item = arrival.item.model_copy(update={"id": str(uuid.uuid5(self._thread, key)), **update})
-        return Arrival(item, arrival.native, step, at_ms=records.time_of(record))
+        self._at_ms = records.time_of(record) or self._at_ms
+        return Arrival(item, arrival.native, step, at_ms=self._at_ms)
 
     def _reply(self, unit: Unit, first: Json) -> list[Change]:
         changes: list[Change] = []

@@ -17,6 +17,8 @@ from threadtree.server.transcripts.transcript import Transcript
 
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "threadtree:import:claude-code")
 _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
+_BUFFER_BYTES = 256 * 1024
+"""The second pass hops about within a reply, and so mostly within this."""
 _OUTSIDE_THE_TREE = {"summary": "leafUuid", "file-history-snapshot": "messageId", "queue-operation": "sessionId"}
 
 
@@ -25,7 +27,7 @@ def recognises(record: Json) -> bool:
 
 
 def read(path: Path, files: ExitStack) -> Iterator[Transcript]:
-    file, warnings = files.enter_context(path.open("rb")), Warnings()
+    file, warnings = files.enter_context(path.open("rb", _BUFFER_BYTES)), Warnings()
     outline = Outline(file, warnings)
     if not outline.chains:
         cause = "The file holds no Claude Code conversation: none of its records has a uuid"
