@@ -67,6 +67,7 @@ class McpToolCallFields(CallFields):
     type: Literal["mcpToolCall"] = "mcpToolCall"
     server: str = Field(description="The MCP server's name.")
     tool: str = Field(description="The tool's name on that server.")
+    called_as: str | None = optional("The name by which the model called it, if not `server__tool`.")
     arguments: Any = Field(description="The arguments as JSON.")
     result: McpToolCallResult | None = optional("The result, once there is one.")
     error: McpToolCallError | None = optional("Why the call failed.")

@@ -286,7 +286,7 @@ THREAD_TOOLS_CALL = _request(
     "thread/tools/call",
     tools.ThreadToolsCallParams,
     tools.ThreadToolsCallResponse,
-    "Runs a built-in tool under the thread's permissions. The caller is asked for any approval.",
+    "Runs a built-in or MCP tool under the thread's permissions. The caller is asked for any approval.",
 )
 THREAD_MEMORY_READ = _request(
     "thread/memory/read",
@@ -472,6 +472,12 @@ FILE_CHANGE_APPROVAL = _server_request(
     tools.FileChangeRequestApprovalParams,
     tools.FileChangeRequestApprovalResponse,
     "Asks whether a file may be changed, in the same way.",
+)
+MCP_TOOL_CALL_APPROVAL = _server_request(
+    "item/mcpToolCall/requestApproval",
+    tools.McpToolCallRequestApprovalParams,
+    tools.McpToolCallRequestApprovalResponse,
+    "Asks whether an MCP server's tool may be called, in the same way. Without `treeApi` it is asked as a command.",
 )
 ITEM_TOOL_CALL = _server_request(
     "item/tool/call",

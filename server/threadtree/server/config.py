@@ -5,17 +5,17 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from threadtree.protocol.base import ApiFormat
 from threadtree.protocol.policy import ContextWindow, Policy
 from threadtree.server.errors import describe, invalid
 
 BaseUrl = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")]
-_FILE_ONLY = {"models", "presets"}
+_FILE_ONLY = {"models", "presets", "mcp_servers"}
 _INHERITED = "THREADTREE_INHERITED_CONFIG"
 _NOT_INHERITED = {"listen", "token", "token_file", "allow_origin"}
 
@@ -50,6 +50,39 @@ class NamedModel(ModelSettings):
     extra_body: dict[str, Any] = {}
 
 
+class McpServer(BaseModel):
+    """A program to run, or a URL to connect to. Any of `args`, `env`, `url` and `headers` may hold a secret."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    command: Annotated[str, Field(min_length=1)] | None = None
+    args: list[str] = Field(default=[], repr=False)
+    env: dict[str, str] = Field(default={}, repr=False)
+    cwd: Path | None = None
+    """Absolute, or under the thread's working folder, which is the default."""
+
+    url: BaseUrl | None = Field(default=None, repr=False)
+    headers: dict[str, str] = Field(default={}, repr=False)
+    transport: Literal["http", "sse"] = "http"
+
+    enabled: bool = True
+    enabled_tools: list[str] | None = None
+    disabled_tools: list[str] = []
+    trust: Literal["none", "hints", "full"] = "hints"
+    """Which tools may run outside the sandbox unasked: none, those that the server marks as read-only, or all."""
+    startup_timeout: float = Field(default=30, gt=0)
+    call_timeout: float = Field(default=120, gt=0)
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if (self.command is None) == (self.url is None):
+            raise ValueError("give either command or url")
+        kind, foreign = ("url", ("args", "env", "cwd")) if self.url else ("command", ("headers",))
+        if given := [name for name in foreign if getattr(self, name)]:
+            raise ValueError(f"{given[0]} does not go with {kind}")
+        return self
+
+
 class Config(ModelSettings):
     """Each field `x` is also the environment variable `THREADTREE_X`."""
 
@@ -70,6 +103,7 @@ class Config(ModelSettings):
 
     models: dict[str, NamedModel] = {}
     presets: dict[str, Policy] = {}
+    mcp_servers: dict[str, McpServer] = {}
     retries: int = Field(default=4, ge=0)
     retry_seconds: float = Field(default=0.5, ge=0)
     idle_timeout: float = Field(default=300, gt=0)

@@ -16,11 +16,11 @@ class ThreadToolsListParams(ThreadParams):
 
 
 class ThreadToolsListResponse(Sent):
-    tools: list[dict[str, Any]] = Field(description="The built-in tools, ready for that API's `tools` field.")
+    tools: list[dict[str, Any]] = Field(description="The built-in and MCP tools, ready for that API's `tools` field.")
 
 
 class ThreadToolsCallParams(ThreadParams):
-    tool: str = Field(description="A built-in tool's name.")
+    tool: str = Field(description="A name from `thread/tools/list`.")
     arguments: Any = Field(default=None, description="Its arguments: an object, or the JSON text that the model wrote.")
 
 
@@ -60,6 +60,16 @@ class FileChangeRequestApprovalParams(ApprovalParams):
 
 
 class FileChangeRequestApprovalResponse(ApprovalResponse):
+    pass
+
+
+class McpToolCallRequestApprovalParams(ApprovalParams):
+    server: str = Field(description="The MCP server's name.")
+    tool: str = Field(description="The tool's name on that server.")
+    arguments: Any = Field(description="The arguments, a JSON object. `acceptForSession` approves any others too.")
+
+
+class McpToolCallRequestApprovalResponse(ApprovalResponse):
     pass
 
 

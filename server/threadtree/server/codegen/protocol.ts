@@ -1330,6 +1330,10 @@ export interface NewMcpToolCall {
    */
   tool: string;
   /**
+   * The name by which the model called it, if not `server__tool`.
+   */
+  calledAs?: string | null;
+  /**
    * The arguments as JSON.
    */
   arguments: JsonValue;
@@ -1969,7 +1973,7 @@ export interface ThreadToolsCallParams {
    */
   threadId: string;
   /**
-   * A built-in tool's name.
+   * A name from `thread/tools/list`.
    */
   tool: string;
   /**
@@ -2827,6 +2831,10 @@ export interface McpToolCallItem {
    * The tool's name on that server.
    */
   tool: string;
+  /**
+   * The name by which the model called it, if not `server__tool`.
+   */
+  calledAs?: string | null;
   /**
    * The arguments as JSON.
    */
@@ -3990,7 +3998,7 @@ export interface ThreadCompactStartResponse {
 }
 export interface ThreadToolsListResponse {
   /**
-   * The built-in tools, ready for that API's `tools` field.
+   * The built-in and MCP tools, ready for that API's `tools` field.
    */
   tools: {
     [k: string]: unknown;
@@ -4844,6 +4852,7 @@ export interface ServerRequestParams {
   "hook/beforeCompact": HookBeforeCompactParams;
   "item/commandExecution/requestApproval": CommandExecutionRequestApprovalParams;
   "item/fileChange/requestApproval": FileChangeRequestApprovalParams;
+  "item/mcpToolCall/requestApproval": McpToolCallRequestApprovalParams;
   "item/tool/call": DynamicToolCallParams;
 }
 export interface HookBeforeForkParams {
@@ -5002,6 +5011,40 @@ export interface FileChangeRequestApprovalParams {
    */
   changes: FileUpdateChange[];
 }
+export interface McpToolCallRequestApprovalParams {
+  /**
+   * The thread.
+   */
+  threadId: string;
+  /**
+   * The running turn. Empty for `thread/tools/call`.
+   */
+  turnId: string;
+  /**
+   * The call's item. For `thread/tools/call`, an id that no item has.
+   */
+  itemId: string;
+  /**
+   * When it was first asked, in Unix milliseconds.
+   */
+  startedAtMs: number;
+  /**
+   * Why it needs approval.
+   */
+  reason: string | null;
+  /**
+   * The MCP server's name.
+   */
+  server: string;
+  /**
+   * The tool's name on that server.
+   */
+  tool: string;
+  /**
+   * The arguments, a JSON object. `acceptForSession` approves any others too.
+   */
+  arguments: JsonValue;
+}
 export interface DynamicToolCallParams {
   /**
    * The thread.
@@ -5037,6 +5080,7 @@ export interface ServerRequestResults {
   "hook/beforeCompact": HookBeforeCompactResponse;
   "item/commandExecution/requestApproval": CommandExecutionRequestApprovalResponse;
   "item/fileChange/requestApproval": FileChangeRequestApprovalResponse;
+  "item/mcpToolCall/requestApproval": McpToolCallRequestApprovalResponse;
   "item/tool/call": DynamicToolCallResponse;
 }
 export interface HookBeforeForkResponse {
@@ -5084,6 +5128,12 @@ export interface CommandExecutionRequestApprovalResponse {
   decision: ApprovalDecision;
 }
 export interface FileChangeRequestApprovalResponse {
+  /**
+   * `acceptForSession` also approves the same action for as long as the thread stays loaded. `decline` tells the model and goes on; `cancel` also interrupts the turn.
+   */
+  decision: ApprovalDecision;
+}
+export interface McpToolCallRequestApprovalResponse {
   /**
    * `acceptForSession` also approves the same action for as long as the thread stays loaded. `decline` tells the model and goes on; `cancel` also interrupts the turn.
    */

@@ -16,6 +16,7 @@ from threadtree.protocol.threads import Thread, ThreadStatus, Turn
 from threadtree.server.config import Config
 from threadtree.server.context.presets import Presets
 from threadtree.server.errors import Refusal
+from threadtree.server.mcp_client.pool import Pool
 from threadtree.server.providers import embeddings, endpoints
 from threadtree.server.providers.models import Models
 from threadtree.server.store import threads
@@ -49,6 +50,7 @@ class Core:
         self.hub = Hub(tasks, config.grace_seconds, self._replay, self._unload)
         self.windows = Windows()
         self.models = Models(config)
+        self.mcp = Pool()
         source = embeddings.source_for(config, self.models)
         self.embedder = Embedder(source) if source else None
         self.counters = Counters(offline=config.offline)

@@ -20,6 +20,7 @@ SERVER_REQUESTS: dict[str, tuple[str, type[BaseModel]]] = {
         types.CommandExecutionRequestApprovalParams,
     ),
     "item/fileChange/requestApproval": ("item_file_change_request_approval", types.FileChangeRequestApprovalParams),
+    "item/mcpToolCall/requestApproval": ("item_mcp_tool_call_request_approval", types.McpToolCallRequestApprovalParams),
     "item/tool/call": ("item_tool_call", types.DynamicToolCallParams),
 }
 """By method: the name of its slot, and the type of its params."""
@@ -50,6 +51,11 @@ class Handlers(Generic[C]):
         Callable[[C, types.FileChangeRequestApprovalParams], Awaitable[types.FileChangeRequestApprovalResponse]] | None
     ) = None
     """Asks whether a file may be changed, in the same way."""
+    item_mcp_tool_call_request_approval: (
+        Callable[[C, types.McpToolCallRequestApprovalParams], Awaitable[types.McpToolCallRequestApprovalResponse]]
+        | None
+    ) = None
+    """Asks whether an MCP server's tool may be called, in the same way. Without `treeApi` it is asked as a command."""
     item_tool_call: Callable[[C, types.DynamicToolCallParams], Awaitable[types.DynamicToolCallResponse]] | None = None
     """Has one subscriber, by preference the turn's starter, run one of `dynamicTools`. It is never asked twice."""
 
@@ -74,5 +80,9 @@ class BlockingHandlers(Generic[C]):
         Callable[[C, types.FileChangeRequestApprovalParams], types.FileChangeRequestApprovalResponse] | None
     ) = None
     """Asks whether a file may be changed, in the same way."""
+    item_mcp_tool_call_request_approval: (
+        Callable[[C, types.McpToolCallRequestApprovalParams], types.McpToolCallRequestApprovalResponse] | None
+    ) = None
+    """Asks whether an MCP server's tool may be called, in the same way. Without `treeApi` it is asked as a command."""
     item_tool_call: Callable[[C, types.DynamicToolCallParams], types.DynamicToolCallResponse] | None = None
     """Has one subscriber, by preference the turn's starter, run one of `dynamicTools`. It is never asked twice."""

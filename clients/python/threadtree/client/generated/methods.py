@@ -1246,11 +1246,11 @@ class Methods(ABC):
     async def thread_tools_call(
         self, *, thread_id: str, tool: str, arguments: types.JsonValue = None
     ) -> types.ThreadToolsCallResponse:
-        """Runs a built-in tool under the thread's permissions. The caller is asked for any approval.
+        """Runs a built-in or MCP tool under the thread's permissions. The caller is asked for any approval.
 
         Args:
             thread_id: The thread to act on.
-            tool: A built-in tool's name.
+            tool: A name from `thread/tools/list`.
             arguments: Its arguments: an object, or the JSON text that the model wrote.
         """
         params = _given({"threadId": thread_id, "tool": tool, "arguments": arguments})
@@ -2656,11 +2656,11 @@ class BlockingMethods(ABC):
     def thread_tools_call(
         self, *, thread_id: str, tool: str, arguments: types.JsonValue = None
     ) -> types.ThreadToolsCallResponse:
-        """Runs a built-in tool under the thread's permissions. The caller is asked for any approval.
+        """Runs a built-in or MCP tool under the thread's permissions. The caller is asked for any approval.
 
         Args:
             thread_id: The thread to act on.
-            tool: A built-in tool's name.
+            tool: A name from `thread/tools/list`.
             arguments: Its arguments: an object, or the JSON text that the model wrote.
         """
         params = _given({"threadId": thread_id, "tool": tool, "arguments": arguments})

@@ -743,6 +743,50 @@ class McpToolCallError(BaseModel):
     """
 
 
+class McpToolCallRequestApprovalParams(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """
+    The thread.
+    """
+    turn_id: Annotated[str, Field(alias="turnId")]
+    """
+    The running turn. Empty for `thread/tools/call`.
+    """
+    item_id: Annotated[str, Field(alias="itemId")]
+    """
+    The call's item. For `thread/tools/call`, an id that no item has.
+    """
+    started_at_ms: Annotated[int, Field(alias="startedAtMs")]
+    """
+    When it was first asked, in Unix milliseconds.
+    """
+    reason: str | None
+    """
+    Why it needs approval.
+    """
+    server: str
+    """
+    The MCP server's name.
+    """
+    tool: str
+    """
+    The tool's name on that server.
+    """
+    arguments: JsonValue
+    """
+    The arguments, a JSON object. `acceptForSession` approves any others too.
+    """
+
+
+class McpToolCallRequestApprovalResponse(BaseModel):
+    model_config = ConfigDict(populate_by_name=True)
+    decision: ApprovalDecision
+    """
+    `acceptForSession` also approves the same action for as long as the thread stays loaded. `decline` tells the model and goes on; `cancel` also interrupts the turn.
+    """
+
+
 class McpToolCallResult(BaseModel):
     """
     What an MCP tool returned.
@@ -1041,6 +1085,10 @@ class NewMcpToolCall(BaseModel):
     tool: str
     """
     The tool's name on that server.
+    """
+    called_as: Annotated[str | None, Field(alias="calledAs")] = None
+    """
+    The name by which the model called it, if not `server__tool`.
     """
     arguments: JsonValue
     """
@@ -2589,7 +2637,7 @@ class ThreadToolsCallParams(BaseModel):
     """
     tool: str
     """
-    A built-in tool's name.
+    A name from `thread/tools/list`.
     """
     arguments: JsonValue | None = None
     """
@@ -2625,7 +2673,7 @@ class ThreadToolsListResponse(BaseModel):
     model_config = ConfigDict(populate_by_name=True)
     tools: list[dict[str, Any]]
     """
-    The built-in tools, ready for that API's `tools` field.
+    The built-in and MCP tools, ready for that API's `tools` field.
     """
 
 
@@ -3644,6 +3692,10 @@ class McpToolCallItem(BaseModel):
     tool: str
     """
     The tool's name on that server.
+    """
+    called_as: Annotated[str | None, Field(alias="calledAs")] = None
+    """
+    The name by which the model called it, if not `server__tool`.
     """
     arguments: JsonValue
     """
