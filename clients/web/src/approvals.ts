@@ -15,6 +15,8 @@ export const approvalHandlers: Handlers = {
     ask(itemId, `Run this in ${cwd}?`, reason, command, availableDecisions),
   "item/fileChange/requestApproval": ({ itemId, reason, changes }) =>
     ask(itemId, "Change these files?", reason, changes.map(({ path, diff }) => `${path}\n${diff}`).join("\n")),
+  "item/mcpToolCall/requestApproval": ({ itemId, reason, server, tool, arguments: given }) =>
+    ask(itemId, `Call ${tool} on the MCP server ${server}?`, reason, JSON.stringify(given, null, 2)),
 };
 
 /** Without an item, withdraws them all. The server asks again whenever the thread is resumed. */

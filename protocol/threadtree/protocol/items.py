@@ -133,6 +133,7 @@ class SettingsItem(BaseItem):
     bootstrap: str | None = optional("The policy's bootstrap files, as they were when last read.")
     tools: list[ToolSpec] | None = optional("The client's tools.")
     built_in_tools: list[ToolSpec] | None = optional("The server's own tools, set when it runs a turn.")
+    mcp_tools: list[ToolSpec] | None = optional("The tools of its MCP servers, set when the server runs a turn.")
     environment: str | None = optional("What the server tells the model of where it works, set when it runs a turn.")
     model: str | None = optional("The model that the thread talks to.")
     model_provider: str | None = optional("Where that model runs.")

@@ -64,6 +64,7 @@ class FileChangeRequestApprovalResponse(ApprovalResponse):
 
 
 class McpToolCallRequestApprovalParams(ApprovalParams):
+    cwd: str = Field(description="The thread's working folder.")
     server: str = Field(description="The MCP server's name.")
     tool: str = Field(description="The tool's name on that server.")
     arguments: Any = Field(description="The arguments, a JSON object. `acceptForSession` approves any others too.")

@@ -8,8 +8,9 @@ from threadtree.protocol.calls.tools import (
     ApprovalResponse,
     CommandExecutionRequestApprovalParams,
     FileChangeRequestApprovalParams,
+    McpToolCallRequestApprovalParams,
 )
-from threadtree.protocol.items import CommandExecutionItem, FileChangeItem
+from threadtree.protocol.items import CommandExecutionItem, FileChangeItem, McpToolCallItem
 from threadtree.protocol.methods import Method
 from threadtree.server.ids import now_ms
 from threadtree.server.store.threads import ThreadRow
@@ -39,6 +40,10 @@ async def authorise(hub: Hub, thread: ThreadRow, turn_id: str, item_id: str, act
     if isinstance(item, FileChangeItem):
         subject: object = action.writes
         question = methods.FILE_CHANGE_APPROVAL, FileChangeRequestApprovalParams(**about, changes=item.changes)
+    elif isinstance(item, McpToolCallItem):
+        subject = (item.server, item.tool)
+        about |= {"cwd": thread.cwd, "server": item.server, "tool": item.tool, "arguments": item.arguments}
+        question = methods.MCP_TOOL_CALL_APPROVAL, McpToolCallRequestApprovalParams(**about)
     else:
         assert isinstance(item, CommandExecutionItem)
         subject = (item.command, item.cwd, action.reads, action.harmless)

@@ -10,12 +10,13 @@ import anyio
 from threadtree.protocol import methods
 from threadtree.protocol.calls.tools import ApprovalResponse, DynamicToolCallParams
 from threadtree.protocol.content import TextOutput, ToolSpec
-from threadtree.protocol.items import CallItem, DynamicToolCallItem, SettingsItem
+from threadtree.protocol.items import CallItem, DynamicToolCallItem, McpToolCallItem, SettingsItem
 from threadtree.protocol.methods import Method
 from threadtree.server import tools
 from threadtree.server.agent import approvals, asking, spawn_tool
 from threadtree.server.agent.approvals import Declined
 from threadtree.server.agent.commits import TurnCommits
+from threadtree.server.agent.mcp_sources import Catalog
 from threadtree.server.agent.spawn_tool import Delegate, Delegation
 from threadtree.server.agent.workspace import workspace_of
 from threadtree.server.context.content import qualified
@@ -39,7 +40,7 @@ _CALLED_AS = ("id", "parent_id", "turn_id", "step_id", "model", "usage", "call_i
 class PlannedCall:
     item: CallItem
     work: Action | ToolSpec | Delegation | ToolFault
-    """A built-in tool's action, a client's tool, a sub-agent's task, or why the call cannot be made."""
+    """A built-in or MCP tool's action, a client's tool, a sub-agent's task, or why the call cannot be made."""
     done: anyio.Event = field(default_factory=anyio.Event)
 
 
@@ -52,11 +53,13 @@ class CallRunner:
         thread: ThreadRow,
         settings: SettingsItem,
         delegate: Delegate,
+        catalog: Catalog,
     ) -> None:
         self._core, self._run, self._commits, self._thread = core, run, commits, thread
         self._workspace = workspace_of(core, thread, settings, commits.writing)
         self._client_tools = {qualified(tool.namespace, tool.name): tool for tool in settings.tools or ()}
         self._built_in = {tool.name: tools.BUILT_IN.get(tool.name) for tool in settings.built_in_tools or ()}
+        self._catalog = catalog
         self._slots = anyio.Semaphore(_MOST_AT_ONCE)
         self._delegate, self._policy = delegate, core.limits_of(settings)[0]
         self._subagent_slots = anyio.Semaphore(self._policy.spawn_max_running)
@@ -93,11 +96,13 @@ class CallRunner:
             return self._client_tools[name]
         if name == spawn_tool.NAME and name in self._built_in:
             return spawn_tool.plan(tools.as_arguments(arguments), self._policy)
-        if tool := self._built_in.get(name):
+        if tool := self._built_in.get(name) or self._catalog.tools.get(name):
             return await tool.plan(tools.as_arguments(arguments), self._workspace)
-        raise ToolFault(
-            f"There is no tool named {name[:100]}. The tools are: {', '.join([*self._built_in, *self._client_tools])}."
-        )
+        if failure := self._catalog.failure_for(name):
+            raise ToolFault(failure)
+        from_servers = [each for each in sorted(self._catalog.tools) if bounds.allows(self._thread, each)]
+        known = ", ".join([*self._built_in, *from_servers, *self._client_tools])
+        raise ToolFault(f"There is no tool named {name[:100]}. The tools are: {known}.")
 
     async def _run_one(self, call: PlannedCall, after: list[PlannedCall]) -> None:
         for earlier in after:
@@ -171,7 +176,10 @@ class CallRunner:
 
 def _as_called(item: CallItem, call: CallItem) -> CallItem:
     """Whatever a tool makes of a call, the model must later be shown the call that it made."""
-    return item.model_copy(update={name: getattr(call, name) for name in _CALLED_AS})
+    called = {name: getattr(call, name) for name in _CALLED_AS}
+    if isinstance(item, McpToolCallItem):
+        del called["tool"]  # That is the server's name for it. The model's is in `called_as`.
+    return item.model_copy(update=called)
 
 
 def _clash(one: PlannedCall, other: PlannedCall) -> bool:

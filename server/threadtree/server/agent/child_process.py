@@ -15,7 +15,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from threadtree.protocol import VERSION, methods
 from threadtree.protocol.threads import TurnError
 from threadtree.server import config
-from threadtree.server.agent import asking, stopping
+from threadtree.server.agent import asking, mcp_sources, stopping
 from threadtree.server.agent.failures import first_cause, turn_error
 from threadtree.server.errors import Refusal
 from threadtree.server.jsontext import Json
@@ -58,7 +58,10 @@ class _Driver:
         self._sending = anyio.Lock()
 
     async def run(self) -> None:
-        process = await anyio.open_process(_COMMAND, env=config.environment_for_child(self.core.config), stderr=None)
+        async with self.core.reading(self.thread_id) as (tx, row):
+            servers = self.core.mcp.servers_of(await mcp_sources.lineage_of(tx, row))
+        settings = self.core.config.model_copy(update={"mcp_servers": servers})
+        process = await anyio.open_process(_COMMAND, env=config.environment_for_child(settings), stderr=None)
         try:
             await self._converse(process)
         finally:

@@ -1,5 +1,6 @@
-"""The built-in tools for a client that runs its own loop, under the same permissions as in a turn."""
+"""The built-in and MCP tools for a client that runs its own loop, under the same permissions as in a turn."""
 
+from functools import partial
 from typing import Any
 
 from threadtree.protocol.calls.tools import (
@@ -11,22 +12,28 @@ from threadtree.protocol.calls.tools import (
 )
 from threadtree.protocol.methods import Method
 from threadtree.server import providers, tools
-from threadtree.server.agent import approvals
+from threadtree.server.agent import approvals, mcp_sources
 from threadtree.server.agent.workspace import built_in_specs, workspace_of
-from threadtree.server.context.content import call_of, parts_of, text_of
+from threadtree.server.context.content import Image, call_of, parts_of, qualified, text_of
 from threadtree.server.context.prompt import Prompt
 from threadtree.server.errors import invalid
 from threadtree.server.ids import new_id
 from threadtree.server.store import marks
 from threadtree.server.threads import bounds, places
 from threadtree.server.threads.caller import Caller
-from threadtree.server.tools.action import ToolFault
+from threadtree.server.tools.action import Tool, ToolFault
+from threadtree.server.tools.mcp_call import McpTool
+
+_IMAGE_LEFT_OUT = "[an image, which this result cannot hold]"
 
 
 async def list_tools(caller: Caller, params: ThreadToolsListParams) -> ThreadToolsListResponse:
     async with caller.core.reading(params.thread_id) as (tx, row):
-        specs = built_in_specs(await places.settings_at(tx, row, *marks.SETTINGS))
-    specs = [spec for spec in specs if bounds.allows(row, spec.name)]
+        settings = await places.settings_at(tx, row, *marks.SETTINGS)
+    caller.step_aside()
+    catalog = await mcp_sources.catalog_of(caller.core, row, partial(caller.warn, row.id))
+    specs = [*built_in_specs(settings), *catalog.specs(row, settings)]
+    specs = [spec for spec in specs if bounds.allows(row, qualified(spec.namespace, spec.name))]
     request = providers.render(params.format, Prompt(tools=specs), for_sending=False).request
     return ThreadToolsListResponse(tools=request.get("tools", []))
 
@@ -35,10 +42,15 @@ async def call_tool(caller: Caller, params: ThreadToolsCallParams) -> ThreadTool
     core = caller.core
     async with core.reading(params.thread_id) as (tx, row):
         workspace = workspace_of(core, row, await places.settings_at(tx, row, *marks.SETTINGS))
-    offered = tools.offered(workspace.policy)
+    caller.step_aside()
+    offered: dict[str, Tool | McpTool] = {**tools.offered(workspace.policy)}
+    if params.tool and params.tool not in offered:
+        catalog = await mcp_sources.catalog_of(core, row, partial(caller.warn, row.id), only=params.tool)
+        if failure := catalog.failure_for(params.tool):
+            return ThreadToolsCallResponse(success=False, text=failure)
+        offered |= catalog.tools
     if params.tool not in offered:
         raise invalid(f"there is no built-in tool {params.tool[:100]!r}; the tools are {', '.join(offered)}")
-    caller.step_aside()
 
     async def ask(method: Method[Any, Any], question: Any) -> ApprovalResponse:
         answer: ApprovalResponse = await caller.peer.ask(method, question, next(core.hub.request_ids))
@@ -52,4 +64,5 @@ async def call_tool(caller: Caller, params: ThreadToolsCallParams) -> ThreadTool
         item = await action.run(lambda _: None)
     except ToolFault as fault:
         return ThreadToolsCallResponse(success=False, text=str(fault))
-    return ThreadToolsCallResponse(success=not call_of(item).failed, text=text_of(parts_of(item)))
+    text = text_of([_IMAGE_LEFT_OUT if isinstance(part, Image) else part for part in parts_of(item)])
+    return ThreadToolsCallResponse(success=not call_of(item).failed, text=text)

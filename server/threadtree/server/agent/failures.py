@@ -6,6 +6,7 @@ from threadtree.protocol.threads import TurnError
 from threadtree.server.errors import Refusal, log_fault
 from threadtree.server.providers.reply import FailureKind, ModelFailure
 
+CUT_OFF = "the reply was cut off at the model's output limit"
 _NAMES: dict[FailureKind, str] = {
     "overflow": "contextWindowExceeded",
     "reasoning": "badRequest",
@@ -17,6 +18,10 @@ _NAMES: dict[FailureKind, str] = {
     "connection": "httpConnectionFailed",
     "disconnected": "responseStreamDisconnected",
 }
+
+
+def out_of_steps(most: int) -> str:
+    return f"the turn was stopped after {most} replies; see max_steps"
 
 
 def turn_error(error: BaseException) -> TurnError:

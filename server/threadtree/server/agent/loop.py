@@ -7,14 +7,15 @@ import anyio
 
 from threadtree.protocol.items import AgentMessageItem, ContextEditItem, ReasoningItem
 from threadtree.server import jsontext, providers
-from threadtree.server.agent import flushing, lifecycle
+from threadtree.server.agent import flushing, lifecycle, mcp_sources
 from threadtree.server.agent.calls import CallRunner
 from threadtree.server.agent.commits import TurnCommits
-from threadtree.server.agent.failures import turn_error
+from threadtree.server.agent.failures import CUT_OFF, out_of_steps, turn_error
 from threadtree.server.agent.recording import Recorder
 from threadtree.server.agent.spawn_tool import Delegate
 from threadtree.server.agent.usage import add_usage
 from threadtree.server.context.view import View
+from threadtree.server.context.window import Window
 from threadtree.server.errors import Refusal
 from threadtree.server.jsontext import Json
 from threadtree.server.providers import endpoints
@@ -63,6 +64,7 @@ class Loop:
         self._options, self._caller, self._run, self._commits = options, caller, run, commits
         self._core, self._delegate = caller.core, delegate
         self._completed = False
+        self._catalog: mcp_sources.Catalog | None = None
 
     async def run(self) -> None:
         run, useless = self._run, 0
@@ -78,7 +80,7 @@ class Loop:
                 useless = useless + 1 if all(isinstance(call.work, ToolFault) for call in calls.planned) else 0
                 if useless == _MOST_USELESS_REPLIES:
                     raise Refusal("conflict", f"the model made {useless} replies in a row with no usable tool call")
-        raise Refusal("conflict", f"the turn was stopped after {self._core.config.max_steps} replies; see max_steps")
+        raise Refusal("conflict", out_of_steps(self._core.config.max_steps))
 
     async def _reply(self) -> CallRunner:
         """Gets one reply stored, repairing the request if the provider refuses it in a way that we can mend."""
@@ -104,10 +106,28 @@ class Loop:
                 await Conversation(writer).configure(context_window=failure.window)
         return failure.kind == "overflow" and policy.auto_compact
 
+    async def _read(self) -> tuple[ThreadRow, Window]:
+        async with self._core.reading(self._run.thread_id) as (tx, row):
+            return row, await self._core.windows.read(tx, row)
+
+    async def _read_with_mcp_tools(self) -> tuple[ThreadRow, Window]:
+        """The servers are asked once a turn, here and not in `turn/start`, so that the wait can be interrupted."""
+        row, window = await self._read()
+        if self._catalog is None:
+            self._catalog = await mcp_sources.catalog_of(
+                self._core, row, partial(self._core.hub.warn, self._run.audience)
+            )
+            if self._catalog.servers:
+                row, window = await self._read()  # They may have taken long.
+        if (specs := self._catalog.specs(row, window.settings)) == (window.settings.mcp_tools or []):
+            return row, window
+        async with self._commits.writing() as writer:
+            await Conversation(writer).configure(mcp_tools=specs)
+        return await self._read()
+
     async def _prepare(self, overflow: ModelFailure | None) -> _Request:
         core, options = self._core, self._options
-        async with core.reading(self._run.thread_id) as (tx, row):
-            window = await core.windows.read(tx, row)
+        row, window = await self._read_with_mcp_tools()
         settings = window.settings
         endpoint = endpoints.require(core.config, settings.model, settings.model_provider)
         policy, size = core.limits_of(settings)
@@ -132,7 +152,9 @@ class Loop:
     async def _attempt(self, request: _Request) -> CallRunner:
         core, run = self._core, self._run
         recorder = Recorder(core.hub, run, self._commits, request.endpoint)
-        calls = CallRunner(core, run, self._commits, request.thread, request.view.window.settings, self._delegate)
+        assert self._catalog
+        settings = request.view.window.settings
+        calls = CallRunner(core, run, self._commits, request.thread, settings, self._delegate, self._catalog)
         outcome: Finished | ModelFailure | None = None
         try:
             async with anyio.create_task_group() as tasks:
@@ -186,7 +208,7 @@ class Loop:
 
     def _doubt(self, answer: object, finished: Finished) -> str | None:
         if finished.cut_off:
-            return "the reply was cut off at the model's output limit"
+            return CUT_OFF
         if not isinstance(answer, AgentMessageItem):
             return "the model ended the turn without a message"
         if self._options.output_schema is not None:

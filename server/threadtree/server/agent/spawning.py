@@ -9,7 +9,7 @@ from threadtree.protocol.calls.threads import ThreadOverrides
 from threadtree.protocol.content import TextInput, TextOutput
 from threadtree.protocol.items import SettingsItem, UserMessageItem
 from threadtree.protocol.policy import SpawnMode
-from threadtree.server.agent import child_process, equipping, lifecycle, spawn_tool, stopping
+from threadtree.server.agent import child_process, equipping, lifecycle, mcp_sources, spawn_tool, stopping
 from threadtree.server.agent.commits import TurnCommits
 from threadtree.server.agent.loop import Loop, TurnOptions
 from threadtree.server.context.content import qualified
@@ -28,6 +28,7 @@ from threadtree.server.threads.describe import turn_of
 from threadtree.server.threads.receipts import Receipts
 from threadtree.server.threads.running import RunningTurn
 from threadtree.server.threads.writer import Writer
+from threadtree.server.tools import mcp_names
 from threadtree.server.tools.action import ToolFault
 
 
@@ -104,7 +105,7 @@ async def _new_child(core: Core, tx: Tx, parent: ThreadRow, params: ThreadSpawnP
     child = opening.fork_row(parent, new_id())
     child.name, child.parent_thread_id = None, parent.id
     child.bounds = bounds.under(parent, policy, mode, params.tools).model_dump_json()
-    _check_tools_exist(core, parent, settings, params.tools or [])
+    await _check_tools_exist(core, tx, parent, settings, params.tools or [])
     others = await threads.unfinished_children(tx, parent.id)
     if sum(each.open_turn_id == each.task_turn_id for each in others) >= policy.spawn_max_running:
         message = f"spawnMaxRunning is {policy.spawn_max_running}, and that many sub-agents are at work; wait for one"
@@ -132,8 +133,12 @@ async def _new_child(core: Core, tx: Tx, parent: ThreadRow, params: ThreadSpawnP
     return writer, mode
 
 
-def _check_tools_exist(core: Core, parent: ThreadRow, settings: SettingsItem, names: list[str]) -> None:
-    specs = (*(settings.tools or ()), *equipping.offered(core, parent, settings))
+async def _check_tools_exist(core: Core, tx: Tx, parent: ThreadRow, settings: SettingsItem, names: list[str]) -> None:
+    specs = (*(settings.tools or ()), *equipping.offered(core, parent, settings), *(settings.mcp_tools or ()))
+    if names and settings.mcp_tools is None:
+        # Before a thread's first turn, only its servers are known, and not their tools.
+        servers = core.mcp.servers_of(await mcp_sources.lineage_of(tx, parent))
+        names = [name for name in names if not any(mcp_names.is_of(server, name) for server in servers)]
     known = [qualified(tool.namespace, tool.name) for tool in specs]
     if unknown := [name for name in names if name not in known]:
         raise invalid(f"the parent has no tool named {unknown[0]}; its tools are {', '.join(known)}")

@@ -3043,6 +3043,10 @@ export interface SettingsItem {
    */
   builtInTools?: ToolSpec[] | null;
   /**
+   * The tools of its MCP servers, set when the server runs a turn.
+   */
+  mcpTools?: ToolSpec[] | null;
+  /**
    * What the server tells the model of where it works, set when it runs a turn.
    */
   environment?: string | null;
@@ -5032,6 +5036,10 @@ export interface McpToolCallRequestApprovalParams {
    * Why it needs approval.
    */
   reason: string | null;
+  /**
+   * The thread's working folder.
+   */
+  cwd: string;
   /**
    * The MCP server's name.
    */

@@ -59,7 +59,8 @@ def call_of(item: CallItem) -> Call:
             changes = [{"path": change.path, "diff": change.diff} for change in item.changes]
             return Call(item.tool or "apply_changes", item.arguments or {"changes": changes}, failed)
         case McpToolCallItem():
-            return Call(qualified(item.server, item.tool), item.arguments, failed or item.error is not None)
+            name = item.called_as or qualified(item.server, item.tool)
+            return Call(name, item.arguments, failed or item.error is not None)
         case _:
             assert_never(item)
 
@@ -122,5 +123,7 @@ def _mcp_part(block: Any) -> Part:
             return text
         case {"type": "image", "data": str(data), "mimeType": str(media_type)}:
             return Image(f"data:{media_type};base64,{data}")
+        case {"type": "resource_link", "name": str(name), "uri": str(uri)}:
+            return f"[link to {name}: {uri}]"
         case _:
             return "[content that cannot be shown as text]"

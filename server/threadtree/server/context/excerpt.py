@@ -24,7 +24,8 @@ def _slots(item: Json) -> list[Slot]:
 
 def _parts(item: Json) -> list[Json]:
     parts = item.get("content") or item.get("contentItems") or item.get("result", {}).get("content") or []
-    return [part for part in parts if isinstance(part, dict)]
+    found = (part.get("resource", part) for part in parts if isinstance(part, dict))
+    return [part for part in found if isinstance(part, dict)]
 
 
 def texts(item: Json) -> list[str]:
@@ -46,4 +47,13 @@ def cut_to(item: Json, offset: int, limit: int | None, total: int) -> Json:
     inline = [(part, key) for part, key in images if part[key].startswith("data:")]
     for part, key in inline:
         part[key] = part[key][:200].partition(",")[0] + ","
-    return {**item, "truncated": shown < total or bool(inline), "totalLength": total}
+    emptied = item["type"] == "mcpToolCall" and _empty_mcp_data(item)
+    return {**item, "truncated": shown < total or bool(inline) or emptied, "totalLength": total}
+
+
+def _empty_mcp_data(item: Json) -> bool:
+    """Takes out what is not text and may be of any size. Says whether there was any."""
+    binary = [(part, key) for part in _parts(item) for key in ("data", "blob") if part.get(key)]
+    for part, key in binary:
+        part[key] = ""
+    return item.get("result", {}).pop("structuredContent", None) is not None or bool(binary)

@@ -143,11 +143,15 @@ class Presets:
         for name, overrides in defined.items():
             self._defined[name] = self.resolve(overrides, Policy()).model_copy(update={"preset": name})
 
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*_BUILT_IN, *self._defined]))
+
     def named(self, name: str) -> Policy:
         if name in self._defined:
             return self._defined[name]
         if name not in _BUILT_IN:
-            known = ", ".join(dict.fromkeys([*_BUILT_IN, *self._defined]))
+            known = ", ".join(self.names)
             raise invalid(f"unknown policy preset {name[:100]!r}; the presets are {known}")
         return Policy.model_validate({**_BUILT_IN[name], "preset": name})
 

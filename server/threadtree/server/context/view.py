@@ -55,7 +55,7 @@ def view_of(window: Window, model: str | None = None) -> View:
     prompt = Prompt(
         instructions=settings.instructions or "",
         developer_instructions="\n\n".join(filter(None, added)),
-        tools=[*(settings.built_in_tools or ()), *(settings.tools or ())],
+        tools=[*(settings.built_in_tools or ()), *(settings.mcp_tools or ()), *(settings.tools or ())],
         model=model or _latest_model(window),
         steps=[*pinned, *([shown] for shown in carried), *([[summary]] if summary else []), *live],
     )

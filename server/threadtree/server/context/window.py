@@ -8,7 +8,7 @@ from threadtree.protocol.policy import Policy
 from threadtree.server.context.entry import Entry
 
 INSTRUCTION_SETTINGS = ("instructions", "developer_instructions", "bootstrap", "environment")
-TOOL_SETTINGS = ("tools", "built_in_tools")
+TOOL_SETTINGS = ("tools", "built_in_tools", "mcp_tools")
 
 MEMORY_BLOCKS = "threadtree/memoryBlocks"
 FILE_LIST = "threadtree/attachedFiles"

@@ -1,13 +1,72 @@
-"""Which MCP servers each thread has."""
+"""Which MCP servers each thread has, and for how long they run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from anyio.abc import TaskGroup
 
 from threadtree.server.config import McpServer
+from threadtree.server.mcp_client.link import Link
+
+
+@dataclass(frozen=True, slots=True)
+class _Key:
+    owner: str | None
+    """The thread that it was attached to. None if it is configured."""
+    name: str
+    cwd: Path
+
+
+@dataclass(slots=True)
+class _Shared:
+    link: Link
+    users: set[str] = field(default_factory=set)
 
 
 class Pool:
-    def __init__(self) -> None:
+    """Threads share a server that would run in the same folder. It ends when the last of them is released.
+
+    A `lineage` is a thread's id, and then those of the threads that it is a sub-agent of.
+    """
+
+    def __init__(self, configured: Mapping[str, McpServer], tasks: TaskGroup) -> None:
+        self._configured, self._tasks = configured, tasks
         self._attached: dict[str, dict[str, McpServer]] = {}
+        self._shared: dict[_Key, _Shared] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self._configured or self._attached)
 
     def attach(self, thread_id: str, servers: Mapping[str, McpServer]) -> None:
-        self._attached[thread_id] = dict(servers)
+        """A server that is given again unchanged goes on running."""
+        for key, shared in list(self._shared.items()):
+            if key.owner == thread_id and servers.get(key.name) != shared.link.server:
+                self._shared.pop(key).link.close()
+        self._attached.pop(thread_id, None)
+        if servers:
+            self._attached[thread_id] = dict(servers)
+
+    def release(self, thread_id: str) -> None:
+        self.attach(thread_id, {})
+        for key, shared in list(self._shared.items()):
+            shared.users.discard(thread_id)
+            if not shared.users and key.owner is None:
+                self._shared.pop(key).link.close()
+
+    def servers_of(self, lineage: Sequence[str]) -> dict[str, McpServer]:
+        """The enabled ones, in order of name."""
+        servers = dict(self._configured)
+        for thread_id in reversed(lineage):
+            servers |= self._attached.get(thread_id, {})
+        return {name: servers[name] for name in sorted(servers) if servers[name].enabled}
+
+    def link(self, lineage: Sequence[str], name: str, thread_cwd: Path) -> Link:
+        owner = next((each for each in lineage if name in self._attached.get(each, ())), None)
+        server = self._configured[name] if owner is None else self._attached[owner][name]
+        key = _Key(owner, name, Path() if server.url else thread_cwd / (server.cwd or Path()).expanduser())
+        if key not in self._shared:
+            self._shared[key] = _Shared(Link(server, key.cwd, self._tasks))
+        self._shared[key].users.add(lineage[0])
+        return self._shared[key].link

@@ -79,7 +79,10 @@ class Connection:
         await self._outbox.below(_CONGESTED_BYTES // 2)
 
     async def ask(self, method: Method[P, R], params: P, request_id: int) -> R:
-        return await self._questions.ask(method, params if self._tree_api else view.of_request(params), request_id)
+        if self._tree_api:
+            return await self._questions.ask(method, params, request_id)
+        answer: R = await self._questions.ask(*view.of_question(method, params), request_id)
+        return answer
 
     def notify(self, notice: Notice) -> None:
         if self._capabilities is None or notice.method in (self._capabilities.opt_out_notification_methods or ()):

@@ -15,6 +15,17 @@ from threadtree.server.context import excerpt
 from threadtree.server.jsontext import Json, dump
 
 BLOB_CHARS = 8_192
+_BULKY_FIELDS = (
+    "content",
+    "contentItems",
+    "summary",
+    "changes",
+    "arguments",
+    "data",
+    "tools",
+    "mcpTools",
+    "replacements",
+)
 _BULKY_FIELD_BYTES = 64 * 1024
 
 
@@ -51,9 +62,13 @@ def pack(item: Item) -> Packed:
     # An item can also be large through many small values. Whole fields go then, so that a page can still show it.
     fields = {}
     if size > limits.PAGE_ITEM_BYTES:
-        for name in ("content", "contentItems", "summary", "changes", "arguments", "data", "tools", "replacements"):
+        for name in _BULKY_FIELDS:
             if isinstance(data.get(name), (list, dict)) and len(text := dump(data[name])) > _BULKY_FIELD_BYTES:
                 fields[name], data[name] = keep(text), type(data[name])()
+        if "result" in data and len(text := dump(data["result"])) > _BULKY_FIELD_BYTES:
+            blocks = data["result"]["content"]
+            fields["result"] = keep(text)
+            data["result"] = {"content": blocks if len(dump(blocks)) <= limits.PAGE_ITEM_BYTES // 2 else []}
     refs = dump({"length": length, "strings": strings, "fields": fields}) if blobs else None
     return Packed(dump(data), size, refs, blobs)
 

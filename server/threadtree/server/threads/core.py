@@ -50,7 +50,7 @@ class Core:
         self.hub = Hub(tasks, config.grace_seconds, self._replay, self._unload)
         self.windows = Windows()
         self.models = Models(config)
-        self.mcp = Pool()
+        self.mcp = Pool(config.mcp_servers, tasks)
         source = embeddings.source_for(config, self.models)
         self.embedder = Embedder(source) if source else None
         self.counters = Counters(offline=config.offline)
@@ -161,6 +161,7 @@ class Core:
 
     async def _unload(self, thread_id: str) -> None:
         self.windows.forget(thread_id)
+        self.mcp.release(thread_id)
         if thread_id in self.ephemeral_ids:
             async with self.memory.write() as tx:
                 if thread_id not in self.hub.loaded and (row := await threads.get(tx, thread_id)):

@@ -40,5 +40,6 @@ def announce_deleted(core: Core, thread_id: str, *, only_if_loaded: bool = False
     if thread_id in core.hub.loaded or not only_if_loaded:
         core.ephemeral_ids.discard(thread_id)
         core.windows.forget(thread_id)
+        core.mcp.release(thread_id)
         core.hub.forget(thread_id)
         core.hub.broadcast(notice(methods.THREAD_DELETED, ThreadDeletedNotification(thread_id=thread_id)))

@@ -765,6 +765,10 @@ class McpToolCallRequestApprovalParams(BaseModel):
     """
     Why it needs approval.
     """
+    cwd: str
+    """
+    The thread's working folder.
+    """
     server: str
     """
     The MCP server's name.
@@ -4236,6 +4240,10 @@ class SettingsItem(BaseModel):
     built_in_tools: Annotated[list[ToolSpec] | None, Field(alias="builtInTools")] = None
     """
     The server's own tools, set when it runs a turn.
+    """
+    mcp_tools: Annotated[list[ToolSpec] | None, Field(alias="mcpTools")] = None
+    """
+    The tools of its MCP servers, set when the server runs a turn.
     """
     environment: str | None = None
     """

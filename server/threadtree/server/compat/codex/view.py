@@ -1,12 +1,14 @@
 """Results, notifications and requests as Codex's clients can read them. What needs no change is returned as it is."""
 
+import json
+import shlex
 from typing import Any, TypeVar
 
 from threadtree.protocol import methods
 from threadtree.protocol.base import Model
 from threadtree.protocol.calls.items import ThreadItemEntry, ThreadTurnsListResponse
 from threadtree.protocol.calls.threads import MissedNotification, ThreadResumeResponse
-from threadtree.protocol.calls.tools import CommandExecutionRequestApprovalParams
+from threadtree.protocol.calls.tools import CommandExecutionRequestApprovalParams, McpToolCallRequestApprovalParams
 from threadtree.protocol.notifications import ItemEvent, ThreadStartedNotification, TurnCompletedNotification
 from threadtree.protocol.threads import Thread, Turn
 from threadtree.server.compat.codex import items
@@ -52,6 +54,19 @@ def of_notification(method: str, params: Model) -> Model | None:
     if isinstance(params, ThreadStartedNotification):
         return params.model_copy(update={"thread": of_thread(params.thread)})
     return params
+
+
+def of_question(method: methods.Method[Any, Any], params: Model) -> tuple[methods.Method[Any, Any], Model]:
+    """Codex has no approval request for an MCP call. That for a command shows what is asked, and is answered alike."""
+    if not isinstance(params, McpToolCallRequestApprovalParams):
+        return method, of_request(params)
+    command = shlex.join(["mcp", params.server, params.tool, json.dumps(params.arguments, ensure_ascii=False)])
+    return methods.COMMAND_APPROVAL, CommandExecutionRequestApprovalParams(
+        **{name: value for name, value in params if name not in ("server", "tool", "arguments")},
+        command=command,
+        command_actions=[{"type": "unknown", "command": command}],
+        available_decisions=["accept", "acceptForSession", "decline", "cancel"],
+    )
 
 
 def of_request(params: M) -> M:

@@ -552,7 +552,8 @@ var cards = /* @__PURE__ */ new Map();
 var approvalHandlers = {
   "item/commandExecution/requestApproval": ({ itemId, reason, command, cwd, availableDecisions }) => ask(itemId, `Run this in ${cwd}?`, reason, command, availableDecisions),
   "item/fileChange/requestApproval": ({ itemId, reason, changes }) => ask(itemId, "Change these files?", reason, changes.map(({ path, diff }) => `${path}
-${diff}`).join("\n"))
+${diff}`).join("\n")),
+  "item/mcpToolCall/requestApproval": ({ itemId, reason, server, tool, arguments: given }) => ask(itemId, `Call ${tool} on the MCP server ${server}?`, reason, JSON.stringify(given, null, 2))
 };
 function withdrawApprovals(itemId) {
   for (const [id, card] of cards) {

@@ -1,0 +1,127 @@
+"""One connection to an MCP server. The only user of the SDK, whose errors all leave here as `McpFailure`."""
+
+import logging
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import anyio
+import httpx2
+import mcp
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+from pydantic import ValidationError
+
+from threadtree.protocol import VERSION
+from threadtree.server.config import McpServer
+from threadtree.server.errors import describe
+from threadtree.server.jsontext import Json
+from threadtree.server.mcp_client import program
+from threadtree.server.mcp_client.listing import Disconnected, ListedTool, McpFailure, SessionExpired
+
+_LARGEST_EVENT = 64 * 2**20
+"""The SDK's own limit is less than one screenshot."""
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+# The SDK's logs quote URLs and messages.
+for _name in ("mcp", "client"):
+    logging.getLogger(_name).setLevel(logging.CRITICAL)
+
+
+class Session:
+    def __init__(self, client: mcp.Client) -> None:
+        self._client = client
+
+    async def list_tools(self) -> list[ListedTool]:
+        if self._client.server_capabilities.tools is None:
+            return []
+        tools: list[mcp.Tool] = []
+        cursors: list[str | None] = [None]
+        while True:
+            with _as_failure():
+                page = await self._client.list_tools(cursor=cursors[-1])
+            tools += page.tools
+            if not page.next_cursor:
+                return list(map(_listed, tools))
+            if page.next_cursor in cursors:
+                raise McpFailure("its list of tools repeats a page")
+            cursors.append(page.next_cursor)
+
+    async def call(self, tool: str, arguments: Json) -> Json:
+        """Gives the result as MCP writes it. If this is cancelled, the server is told."""
+        with _as_failure():
+            result = await self._client.call_tool(tool, arguments)
+        blocks = [block.model_dump(mode="json", by_alias=True, exclude_none=True) for block in result.content]
+        return {"content": blocks, "structuredContent": result.structured_content, "isError": result.is_error}
+
+
+@asynccontextmanager
+async def connect(server: McpServer, cwd: Path, stderr: program.Stderr) -> AsyncIterator[Session]:
+    with _as_failure():
+        async with AsyncExitStack() as stack:
+            if server.url is None:
+                command, *args = await anyio.to_thread.run_sync(program.command_line, server, cwd)
+                # Beside `env`, the SDK passes on only a few harmless variables, such as PATH and HOME.
+                started = mcp.StdioServerParameters(command=command, args=args, env=server.env, cwd=cwd)
+                transport = mcp.stdio_client(started, stack.enter_context(stderr.pipe()))
+            elif server.transport == "sse":
+                http = await anyio.to_thread.run_sync(_http_client, server)
+                transport = sse_client(
+                    server.url, httpx_client_factory=lambda *_, **__: http, max_sse_event_size=_LARGEST_EVENT
+                )
+            else:
+                http = await stack.enter_async_context(await anyio.to_thread.run_sync(_http_client, server))
+                transport = streamable_http_client(server.url, http_client=http, max_sse_event_size=_LARGEST_EVENT)
+            client = mcp.Client(
+                transport,
+                client_info=mcp.Implementation(name="threadtree", version=VERSION),
+                mode="legacy" if server.url and server.transport == "sse" else "auto",
+                cache=None,
+                validate_tool_results=False,
+            )
+            yield Session(await stack.enter_async_context(client))
+
+
+def _http_client(server: McpServer) -> httpx2.AsyncClient:
+    """It has no time limits, since the link keeps the time. No proxy could reach a loopback address."""
+    is_local = urlsplit(server.url or "").hostname in _LOOPBACK
+    return httpx2.AsyncClient(headers=server.headers, timeout=None, trust_env=not is_local)
+
+
+def _listed(tool: mcp.Tool) -> ListedTool:
+    read_only = bool(tool.annotations and tool.annotations.read_only_hint)
+    return ListedTool(tool.name, tool.description or tool.title or "", tool.input_schema, read_only)
+
+
+@contextmanager
+def _as_failure() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise _failure_of(error) from None
+
+
+def _failure_of(error: BaseException) -> McpFailure:
+    """The text of an unknown error is left out, since it may quote a header in a form that would not be recognised."""
+    match error:
+        case BaseExceptionGroup():
+            return _failure_of(error.exceptions[0])
+        case McpFailure():
+            return error
+        case mcp.SessionNotFoundError():
+            return SessionExpired("it no longer knows the session")
+        case mcp.ConnectionClosedError():
+            return Disconnected("it closed the connection")
+        case mcp.MCPError():
+            return McpFailure(f"it answered with an error: {error.message}")
+        case ValidationError():
+            return McpFailure(f"its answer is not valid MCP: {describe(error)}")
+        case httpx2.HTTPStatusError():
+            return Disconnected(f"it answered with HTTP status {error.response.status_code}")
+        case httpx2.ConnectError():
+            return Disconnected(f"it could not be reached: {error}")
+        case OSError(strerror=str(cause)):
+            return Disconnected(f"the connection failed: {cause}")
+        case _:
+            return Disconnected(f"the connection failed with {type(error).__name__}")
