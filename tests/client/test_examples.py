@@ -8,6 +8,8 @@ import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "python"
 OUTPUT = {
+    "agents_sdk.py": "popped: {'role': 'user', 'content': 'Name a colour.'}\nitems: 3 and 2\nsummary by: client\n"
+    "found: ['My locker code is 4821.']\n",
     "editor.py": "you: Rename x.\nagent: It is now total.\n-- restarted --\nyou: Rename x.\nagent: It is now total.\n",
     "fork.py": "original: Name a colour. Teal.\nfork: Name a colour. Ochre.\n",
     "own_loop.py": "It is 42.\n",
