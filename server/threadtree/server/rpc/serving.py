@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import logging
 import signal
 from typing import TYPE_CHECKING, Protocol
 
@@ -15,14 +14,13 @@ from threadtree.server.errors import Refusal
 from threadtree.server.rpc.dispatch import Dispatcher
 from threadtree.server.rpc.gate import gate_for
 from threadtree.server.rpc.stdio import Stdio
-from threadtree.server.threads.core import Core, open_core
-from threadtree.server.threads.indexer import keep_indexed
-from threadtree.server.threads.watching import watch_other_processes
+from threadtree.server.threads import upkeep
+from threadtree.server.threads.core import open_core
 
 if TYPE_CHECKING:
     from threadtree.server.rpc.page import Page
 
-_DRAIN_SECONDS = 5
+DRAIN_SECONDS = 5
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 """Reading history makes many objects and few cycles. At Python's 700, looking for cycles is much of the work."""
 
@@ -47,37 +45,24 @@ async def serve(config: Config, codex_settings: Settings | None = None, page: "P
             transport = Listener(core, dispatcher, gate, page)
         else:
             transport = Stdio(core, dispatcher)
-        core.tasks.start_soon(_open_database, core)
-        core.tasks.start_soon(keep_indexed, core.disk, core.embedder)
-        if core.embedder:
-            core.tasks.start_soon(keep_indexed, core.memory, core.embedder)
-        core.tasks.start_soon(watch_other_processes, core)
+        upkeep.start(core)
         try:
-            await _until_signalled(transport)
+            await until_signalled(transport)
         except Refusal as refusal:
             refused = refusal  # Raised in here, it would be wrapped in an exception group.
     if refused:
         raise refused
 
 
-async def _until_signalled(transport: Transport) -> None:
+async def until_signalled(transport: Transport) -> None:
     loop = asyncio.get_running_loop()
     with anyio.CancelScope() as draining:
 
         def stop() -> None:
             transport.stop()
-            draining.deadline = min(draining.deadline, anyio.current_time() + _DRAIN_SECONDS)
+            draining.deadline = min(draining.deadline, anyio.current_time() + DRAIN_SECONDS)
 
         # Unlike the event loop's own handlers, these exist on Windows too.
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop))
         await transport.serve()
-
-
-async def _open_database(core: Core) -> None:
-    """A bad database does not end the server. Each call that needs it gets the cause, which an editor can show."""
-    try:
-        async with core.disk.read():
-            pass
-    except Refusal as refusal:
-        logging.getLogger(__name__).error("%s", refusal.message)

@@ -13,7 +13,7 @@ from contextlib import suppress
 import anyio
 
 from threadtree.server.rpc import envelope
-from threadtree.server.rpc.connection import Connection, Messages
+from threadtree.server.rpc.connection import Connection, Messages, Write
 from threadtree.server.rpc.dispatch import Dispatcher
 from threadtree.server.threads.core import Core
 
@@ -29,10 +29,14 @@ class Stdio:
         self._connection.stop()
 
     async def serve(self) -> None:
-        # From here on, whatever else writes to stdout, a library or a child process, writes to stderr.
-        output = _Output(os.dup(sys.stdout.fileno()))
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        await self._connection.serve(_messages(sys.stdin.fileno()), output.write)
+        await self._connection.serve(read_messages(sys.stdin.fileno()), claim_stdout())
+
+
+def claim_stdout() -> Write:
+    """From here on, whatever else writes to stdout, a library or a child process, writes to stderr."""
+    output = _Output(os.dup(sys.stdout.fileno()))
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    return output.write
 
 
 class _Output:
@@ -63,7 +67,7 @@ class _Output:
                 self._loop.call_soon_threadsafe(written.set)
 
 
-async def _messages(descriptor: int) -> Messages:
+async def read_messages(descriptor: int) -> Messages:
     """Splits on LF alone."""
     loop, arrived, room = asyncio.get_running_loop(), asyncio.Queue[bytes](), threading.Semaphore(_CHUNKS_AHEAD)
 
