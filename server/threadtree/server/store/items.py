@@ -98,6 +98,11 @@ async def positions_of(tx: Tx, tree_id: int, ids: Iterable[str]) -> dict[str, Po
     return {item_id: Position(segment, depth) for item_id, segment, depth in rows}
 
 
+async def ids_starting(tx: Tx, tree_id: int, prefix: str, most: int) -> list[str]:
+    query = "SELECT id FROM items WHERE tree_id = ? AND id >= ? AND id < ? ORDER BY id LIMIT ?"
+    return [item_id for (item_id,) in await tx.rows(query, tree_id, prefix, prefix + "\U0010ffff", most)]
+
+
 async def id_at(tx: Tx, tree_id: int, position: Position) -> str:
     [(item_id,)] = await tx.rows(
         "SELECT id FROM items WHERE tree_id = ? AND segment = ? AND depth = ?", tree_id, *position

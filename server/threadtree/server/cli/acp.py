@@ -1,0 +1,29 @@
+"""`threadtree acp`: the same core, for editors that speak the Agent Client Protocol."""
+
+import argparse
+import logging
+from importlib.util import find_spec
+
+from threadtree.server.cli import serve
+from threadtree.server.errors import invalid
+
+
+def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    summary = "run the agent for an editor, over the Agent Client Protocol on stdin and stdout"
+    parser = commands.add_parser("acp", help=summary, description=summary)
+    serve.add_core_flags(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    if find_spec("acp") is None:
+        raise invalid("the acp command needs an extra: pip install 'threadtree[acp]'")
+
+    import anyio
+
+    from threadtree.server import config
+    from threadtree.server.rpc.acp_stdio import serve_acp
+
+    logging.basicConfig(format="threadtree: %(message)s")
+    anyio.run(serve_acp, config.load(vars(args)))
+    return 0

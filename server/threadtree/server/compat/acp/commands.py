@@ -1,0 +1,139 @@
+"""The slash commands. Their replies are shown and never stored, so the model sees none of them."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from acp import schema
+
+from threadtree.protocol.calls.context import ThreadContextEditParams
+from threadtree.protocol.calls.tree import ThreadNavigateParams
+from threadtree.protocol.calls.turns import ThreadCompactStartParams
+from threadtree.protocol.items import ContextCompactionItem, Item, UserMessageItem
+from threadtree.server.agent.turns import start_compaction
+from threadtree.server.compat.acp import markdown, outline, settings, turns
+from threadtree.server.compat.acp.content import Block
+from threadtree.server.compat.acp.session import Session
+from threadtree.server.compat.acp.updates import remark
+from threadtree.server.errors import Refusal, invalid
+from threadtree.server.threads import editing, moving
+
+_TREE_MESSAGES = 10
+_MOST_TREE_MESSAGES = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    description: str
+    hint: str
+    run: Callable[[Session, str], Awaitable[str]]
+
+
+async def _compact(session: Session, focus: str) -> str:
+    params = ThreadCompactStartParams(thread_id=session.id, instructions=focus or None)
+    outcome = await turns.run(session, lambda caller: start_compaction(caller, params))
+    turns.stop_reason(session, outcome)
+    if not isinstance(item := await anext(outline.newest_first(session)), ContextCompactionItem):
+        return "Nothing was changed."
+    if item.tokens_before is None or item.tokens_after is None:
+        return "Compacted the context."
+    window = session.core.limits_of(await settings.in_force(session))[1]
+    session.show(schema.UsageUpdate(used=item.tokens_after, size=window))
+    return f"Compacted the context from {item.tokens_before:,} to {item.tokens_after:,} tokens."
+
+
+async def _tree(session: Session, count: str) -> str:
+    if count and not (count.isdecimal() and len(count) < 10 and 1 <= int(count) <= _MOST_TREE_MESSAGES):
+        raise invalid(f"the number of messages must be from 1 to {_MOST_TREE_MESSAGES}")
+    drawn = await outline.draw(session, int(count or _TREE_MESSAGES))
+    return f"{markdown.block(drawn)}\n\n`>` is where you are. `/goto ID` moves there, and `/pin ID` keeps an item."
+
+
+async def _goto(session: Session, words: str) -> str:
+    target, focus = _first_word(words)
+    if not target:
+        raise invalid("say where to go")
+    plain = focus == "--no-summary"
+    item = None if target == "start" else await outline.find_item(session, target)
+    params = ThreadNavigateParams(
+        thread_id=session.id,
+        item_id=item.id if item else None,
+        to_root=item is None,
+        summarize=not plain,
+        instructions=None if plain else focus or None,
+    )
+    moved = await moving.navigate(session.caller, params)
+    # The settings are on the path, so a move can change them.
+    session.show(schema.ConfigOptionUpdate(config_options=await settings.options_of(session)))
+    place = markdown.span(await outline.line_of(session, item)) if item else "the start"
+    summarised = " The model is given a summary of the branch that you left." if moved.item else ""
+    return f"Moved to {place}.{summarised} Nothing was deleted."
+
+
+async def _pin(session: Session, words: str) -> str:
+    given = words.split()
+    ids, off = [word for word in given if word != "--off"], "--off" in given
+    targets = [await outline.find_item(session, each) for each in ids] or [await _last_request(session)]
+    params = ThreadContextEditParams(
+        thread_id=session.id, action="unpin" if off else "pin", target_ids=[item.id for item in targets]
+    )
+    await editing.edit(session.caller, params)
+    lines = markdown.block("\n".join([await outline.line_of(session, item) for item in targets]))
+    return f"Unpinned:\n\n{lines}" if off else f"Pinned, so that no compaction takes it from the model:\n\n{lines}"
+
+
+_COMMANDS = {
+    "compact": Command("Replace the earlier conversation with a summary", "[what the summary should keep]", _compact),
+    "tree": Command("Show the conversation's branches, with ids", "[messages to show of each branch]", _tree),
+    "goto": Command(
+        "Move to an item, with a summary of the branch that you leave",
+        "ID|start [--no-summary | what the summary should keep]",
+        _goto,
+    ),
+    "pin": Command(
+        "Keep items word for word across compactions; by default your last message", "[--off] [ID ...]", _pin
+    ),
+}
+
+
+def available() -> schema.AvailableCommandsUpdate:
+    return schema.AvailableCommandsUpdate(
+        available_commands=[
+            schema.AvailableCommand(
+                name=name,
+                description=command.description,
+                input=schema.AvailableCommandInput(schema.UnstructuredCommandInput(hint=command.hint)),
+            )
+            for name, command in _COMMANDS.items()
+        ]
+    )
+
+
+async def obey(session: Session, blocks: Sequence[Block]) -> bool:
+    """False if the prompt is no command. Other text that starts with a slash, such as a path, is for the model."""
+    if not blocks or not isinstance(blocks[0], schema.TextContentBlock):
+        return False
+    name, words = _first_word(blocks[0].text)
+    if not name.startswith("/") or (command := _COMMANDS.get(name[1:])) is None:
+        return False
+    try:
+        reply = await command.run(session, words)
+    except Refusal as refusal:
+        if refusal.kind not in ("invalidParams", "itemNotFound", "conflict"):
+            raise
+        usage = f"Usage: `{name} {command.hint}`. `/tree` lists the ids."
+        reply = f"Nothing was changed: {markdown.span(refusal.message)}\n\n{usage}"
+    ignored = "\n\nWhat was attached to the command was not used." if len(blocks) > 1 else ""
+    session.show(remark(reply + ignored))
+    return True
+
+
+async def _last_request(session: Session) -> Item:
+    async for item in outline.newest_first(session):
+        if isinstance(item, UserMessageItem):
+            return item
+    raise invalid("there is no message of yours yet")
+
+
+def _first_word(text: str) -> tuple[str, str]:
+    first, rest, *_ = (*text.split(maxsplit=1), "", "")
+    return first, rest.strip()

@@ -1,0 +1,101 @@
+"""Content blocks: a prompt's on the way in, and stored content on the way out."""
+
+import base64
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from acp import schema
+
+from threadtree.protocol.content import ImageInput, MentionInput, TextInput, UserInput
+from threadtree.server.compat.acp import markdown
+from threadtree.server.errors import invalid
+
+Block = (
+    schema.TextContentBlock
+    | schema.ImageContentBlock
+    | schema.AudioContentBlock
+    | schema.ResourceContentBlock
+    | schema.EmbeddedResourceContentBlock
+)
+_IMAGE_TYPE = r"image/[\w.+-]+"
+_IMAGE_URL = re.compile(rf"data:({_IMAGE_TYPE});base64,")
+_LOCAL_FILE = re.compile(r"file://(localhost)?/", re.IGNORECASE)
+
+
+def input_of(blocks: Sequence[Block]) -> list[UserInput]:
+    parts = [part for block in blocks for part in _parts_of(block)]
+    if all(isinstance(part, TextInput) and not part.text.strip() for part in parts):
+        raise invalid("the prompt is empty")
+    return parts
+
+
+def block_of(part: UserInput) -> Block:
+    if isinstance(part, TextInput):
+        return text(part.text)
+    if isinstance(part, ImageInput):
+        return image(part.url)
+    path = Path(part.path)
+    name = path.name if part.type == "localImage" else part.name
+    return schema.ResourceContentBlock(name=name, uri=path.as_uri() if path.is_absolute() else part.path)
+
+
+def text(words: str) -> schema.TextContentBlock:
+    return schema.TextContentBlock(text=words)
+
+
+def image(url: str) -> Block:
+    if head := _IMAGE_URL.match(url):
+        return schema.ImageContentBlock(mime_type=head[1], data=url[head.end() :])
+    return schema.ResourceContentBlock(name="image", uri=url)
+
+
+def _parts_of(block: Block) -> list[UserInput]:
+    match block:
+        case schema.TextContentBlock():
+            return [TextInput(text=block.text)] if block.text else []
+        case schema.ImageContentBlock():
+            return [_image_input(block.mime_type, block.data)]
+        case schema.ResourceContentBlock():
+            return [MentionInput(name=block.name, path=_place(block.uri))]
+        case schema.EmbeddedResourceContentBlock():
+            place = _place(block.resource.uri)
+            return [MentionInput(name=Path(place).name or place, path=place), _embedded(block.resource)]
+        case schema.AudioContentBlock():
+            raise invalid("a prompt cannot hold audio; send text, images or files")
+
+
+def _embedded(resource: schema.TextResourceContents | schema.BlobResourceContents) -> UserInput:
+    if isinstance(resource, schema.TextResourceContents):
+        return TextInput(text=markdown.block(resource.text))
+    if resource.mime_type and resource.mime_type.startswith("image/"):
+        return _image_input(resource.mime_type, resource.blob)
+    try:
+        return TextInput(text=markdown.block(_decoded(resource.blob, "a resource's blob").decode("utf-8-sig")))
+    except UnicodeDecodeError:
+        raise invalid(f"the resource {resource.uri[:500]} is neither an image nor UTF-8 text") from None
+
+
+def _image_input(media_type: str, data: str) -> ImageInput:
+    if not re.fullmatch(_IMAGE_TYPE, media_type):
+        raise invalid(f"an image's mimeType must be like image/png, not {media_type[:100]!r}")
+    if not (decoded := _decoded(data, "an image's data")):
+        raise invalid("an image's data is empty")
+    return ImageInput(url=f"data:{media_type};base64,{base64.b64encode(decoded).decode()}")
+
+
+def _decoded(data: str, what: str) -> bytes:
+    try:
+        return base64.b64decode("".join(data.split()), validate=True)
+    except ValueError:
+        raise invalid(f"{what} is not base64") from None
+
+
+def _place(uri: str) -> str:
+    """The model's tools take paths. A fragment, which editors use for a range of lines, is kept."""
+    if not _LOCAL_FILE.match(uri):
+        return uri
+    parts = urlsplit(uri)
+    return url2pathname(parts.path) + (f"#{parts.fragment}" if parts.fragment else "")

@@ -1,0 +1,99 @@
+"""What an editor may choose for a session: its folder, its MCP servers, and the config options."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from acp import schema
+from pydantic import ValidationError
+
+from threadtree.protocol.calls.context import ThreadPolicySetParams
+from threadtree.protocol.calls.settings import ThreadSettingsUpdateParams, ThreadSettingsUpdateResponse
+from threadtree.protocol.calls.threads import ThreadOverrides
+from threadtree.protocol.items import SettingsItem
+from threadtree.server.api import context
+from threadtree.server.compat.acp.session import Session
+from threadtree.server.config import McpServer
+from threadtree.server.errors import describe, invalid
+from threadtree.server.providers import endpoints
+from threadtree.server.store import marks
+from threadtree.server.threads import overrides, places
+from threadtree.server.threads.writer import Writer
+
+GivenServer = schema.HttpMcpServer | schema.SseMcpServer | schema.AcpMcpServer | schema.McpServerStdio
+Option = schema.SessionConfigOptionSelect | schema.SessionConfigOptionBoolean
+
+
+def check_folder(cwd: str) -> None:
+    if not Path(cwd).is_absolute():
+        raise invalid(f"cwd must be an absolute path, not {cwd[:500]!r}")
+    try:
+        if not Path(cwd).is_dir():
+            raise invalid(f"cwd is not a folder: {cwd[:500]}")
+    except OSError as error:
+        raise invalid(f"cwd cannot be opened: {error.strerror}") from None
+
+
+def servers_of(given: Sequence[GivenServer]) -> dict[str, McpServer]:
+    servers: dict[str, McpServer] = {}
+    for server in given:
+        if server.name in servers:
+            raise invalid(f"mcpServers has two servers named {server.name[:100]!r}")
+        try:
+            servers[server.name] = _server_of(server)
+        except ValidationError as error:
+            raise invalid(f"the MCP server {server.name[:100]!r} has a wrong setting: {describe(error)}") from None
+    return servers
+
+
+async def in_force(session: Session) -> SettingsItem:
+    async with session.core.reading(session.id) as (tx, row):
+        return await places.settings_at(tx, row, *marks.SETTINGS)
+
+
+async def options_of(session: Session) -> list[Option]:
+    """There is no model option until a model is configured."""
+    core, settings = session.core, await in_force(session)
+    options: list[Option] = []
+    if endpoint := endpoints.find(core.config, settings.model, settings.model_provider):
+        names = [*filter(None, [core.config.model]), *core.config.models]
+        options.append(_select("model", "Model", "model", endpoint.name, names))
+    preset = core.limits_of(settings)[0].preset or "custom"
+    return [*options, _select("policy", "Context policy", None, preset, core.presets.names)]
+
+
+async def choose(session: Session, option_id: str, value: str | bool) -> None:
+    offered = {
+        each.id: each for each in await options_of(session) if isinstance(each, schema.SessionConfigOptionSelect)
+    }
+    if (option := offered.get(option_id)) is None:
+        raise invalid(f"there is no config option {option_id[:100]!r}; the options are {', '.join(offered)}")
+    values = [each.value for each in option.options if isinstance(each, schema.SessionConfigSelectOption)]
+    if not isinstance(value, str) or value not in values:
+        raise invalid(f"{option_id} cannot be {str(value)[:100]!r}; its values are {', '.join(values)}")
+    if value == option.current_value:
+        return
+    if option_id == "policy":
+        await context.set_policy(session.caller, ThreadPolicySetParams(thread_id=session.id, policy=value))
+        return
+
+    async def work(writer: Writer) -> ThreadSettingsUpdateResponse:
+        await overrides.apply(session.core, writer, ThreadOverrides(model=value))
+        return ThreadSettingsUpdateResponse(revision=writer.revision)
+
+    params = ThreadSettingsUpdateParams(thread_id=session.id, model=value)
+    await session.caller.commit_between_replies(params, ThreadSettingsUpdateResponse, work)
+
+
+def _server_of(server: GivenServer) -> McpServer:
+    if isinstance(server, schema.McpServerStdio):
+        return McpServer(command=server.command, args=server.args, env={each.name: each.value for each in server.env})
+    if isinstance(server, schema.AcpMcpServer):
+        raise invalid(f"the MCP server {server.name[:100]!r} must be reached by stdio, http or sse, not acp")
+    return McpServer(url=server.url, headers={each.name: each.value for each in server.headers}, transport=server.type)
+
+
+def _select(option_id: str, name: str, category: str | None, current: str, values: list[str]) -> Option:
+    choices = [schema.SessionConfigSelectOption(value=each, name=each) for each in dict.fromkeys([*values, current])]
+    return schema.SessionConfigOptionSelect(
+        type="select", id=option_id, name=name, category=category, current_value=current, options=choices
+    )

@@ -1,0 +1,74 @@
+"""Runs a turn for a prompt, and says why it stopped."""
+
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+import acp
+import anyio
+from acp import schema
+
+from threadtree.protocol.calls.threads import ThreadReadParams
+from threadtree.protocol.calls.turns import TurnStartParams
+from threadtree.protocol.content import UserInput
+from threadtree.protocol.errors import ERRORS
+from threadtree.server.agent import failures, turns
+from threadtree.server.compat.acp.session import Outcome, Session, title_of
+from threadtree.server.ids import new_id
+from threadtree.server.threads import catalog
+from threadtree.server.threads.caller import Caller
+
+StopReason = Literal["end_turn", "max_tokens", "max_turn_requests", "cancelled"]
+
+
+async def converse(session: Session, message: list[UserInput]) -> schema.PromptResponse:
+    session.own_message_ids.add(message_id := new_id())
+    params = TurnStartParams(thread_id=session.id, input=message, client_user_message_id=message_id)
+
+    async def start(caller: Caller) -> None:
+        await turns.start(caller, params)
+        if session.title is None:
+            session.title = title_of((await catalog.read(caller, ThreadReadParams(thread_id=session.id))).thread)
+            session.show(schema.SessionInfoUpdate(title=session.title))
+
+    outcome = await run(session, start)
+    return schema.PromptResponse(stop_reason=stop_reason(session, outcome), usage=_usage(outcome))
+
+
+async def run(session: Session, start: Callable[[Caller], Awaitable[object]]) -> Outcome:
+    """Returns once the turn has ended. If this is cancelled, the turn is interrupted first."""
+    outcome = session.outcome = Outcome()
+    try:
+        with anyio.CancelScope(shield=True):
+            await start(session.caller)
+        await outcome.over.wait()
+        if running := session.core.hub.running(session.id):
+            await running.ended.wait()
+        return outcome
+    finally:
+        session.outcome = None
+        if running := session.core.hub.running(session.id):
+            with anyio.CancelScope(shield=True):
+                await running.interrupt()
+
+
+def stop_reason(session: Session, outcome: Outcome) -> StopReason:
+    """Raises the turn's failure, unless ACP has a stop reason for it."""
+    if outcome.error is None:
+        return (
+            "cancelled" if outcome.interrupted else "max_tokens" if failures.CUT_OFF in outcome.warnings else "end_turn"
+        )
+    if outcome.error.message == failures.out_of_steps(session.core.config.max_steps):
+        return "max_turn_requests"
+    raise acp.RequestError(ERRORS["internal"].code, outcome.error.message, {"cause": outcome.error.codex_error_info})
+
+
+def _usage(outcome: Outcome) -> schema.Usage | None:
+    if not (usages := outcome.usages):
+        return None
+    return schema.Usage(
+        total_tokens=sum(each.total_tokens for each in usages),
+        input_tokens=sum(each.input_tokens for each in usages),
+        output_tokens=sum(each.output_tokens for each in usages),
+        thought_tokens=sum(each.reasoning_output_tokens for each in usages),
+        cached_read_tokens=sum(each.cached_input_tokens for each in usages),
+    )
