@@ -14,7 +14,8 @@ from threadtree.server.context.content import parts_of, text_of
 from threadtree.server.errors import invalid
 from threadtree.server.store.items import ids_starting
 
-_UUID_GROUP_ENDS = (8, 13, 18, 23)
+_UUID_GROUP_ENDS = (13, 18, 23)
+"""The first group alone is shared with the items of the next minute, so it would not stay unique."""
 _MOST_BRANCHES = 20
 _MOST_CANDIDATES = 5
 _GIST_CHARS = 70
