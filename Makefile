@@ -19,7 +19,7 @@ test-python: vocabulary
 	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8 -m 'not exhaustive'
 
 # The slow tests. Those that go through a long real transcript skip where it is absent.
-test-exhaustive: vocabulary tests/transcripts/pi_reader/node_modules/.installed
+test-exhaustive: vocabulary tests/transcripts/pi_reader/node_modules/.installed tests/acp/acpx/node_modules/.installed
 	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8 -m exhaustive
 
 test-typescript: .venv/.dev $(NODE_MODULES)
@@ -78,6 +78,11 @@ clients/%/node_modules/.installed: clients/%/package.json
 
 tests/transcripts/pi_reader/node_modules/.installed: tests/transcripts/pi_reader/package.json
 	cd tests/transcripts/pi_reader && npm install --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
+# Its test needs Node 22.13 or later, on PATH or named by ACPX_NODE.
+tests/acp/acpx/node_modules/.installed: tests/acp/acpx/package.json
+	cd tests/acp/acpx && npm install --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
 .cache/smollm2.gguf: tests/real_model/make_model.py tests/real_model/requirements.txt
