@@ -4,12 +4,16 @@ import os
 import signal
 import sys
 
+import anyio
 import pytest
 
 from tests.agent.session import Session
 from tests.mcp_tools.setups import PAGER, SECRET, SHOP, assert_ends, pid_of, start
 from tests.support.model import Reply
 from tests.tools.project import Project
+from threadtree.server.config import McpServer
+from threadtree.server.mcp_client import link
+from threadtree.server.mcp_client.listing import McpFailure
 
 pytestmark = pytest.mark.exhaustive
 PRICE = ("mcp__shop__price", {"product": "kettle"})
@@ -30,11 +34,33 @@ def test_a_server_that_does_not_start_or_list_gives_a_warning(spawn, model, tmp_
     assert sorted(talk.hear("warning")["message"].replace(" is not available", "") for _ in servers) == [
         "The MCP server crash: it closed the connection. Its stderr ends: bad value [hidden: SETTING]",
         "The MCP server missing: its command no-such-program was not found, or is not executable",
-        "The MCP server silent: it did not start within 0.2 s",
-        "The MCP server unlisted: it did not list its tools within 6 s",
+        "The MCP server silent: it did not start within 0.2 s, and is not tried again for 5 min",
+        "The MCP server unlisted: it did not list its tools within 6 s, and is not tried again for 5 min",
     ]
     assert "no-such-program was not found" in model.requests[1].text
     assert not talk.peer.stderr
+
+
+def test_a_server_that_hung_at_its_start_is_not_started_by_the_next_turn(spawn, model, tmp_path):
+    (program := tmp_path / "python").symlink_to(sys.executable)
+    servers = {"silent": SILENT | {"command": str(program), "startup_timeout": 0.2}}
+    talk = Session(start(spawn, model, tmp_path, servers), cwd=str(tmp_path))
+    for _ in range(2):
+        assert talk.run("Go.")["status"] == "completed"
+        assert "did not start within 0.2 s, and is not tried again for" in talk.hear("warning")["message"]
+        program.unlink(missing_ok=True)  # Another try would now fail with another cause.
+
+
+@pytest.mark.anyio
+async def test_a_server_that_hung_is_tried_again_after_the_pause(monkeypatch, tmp_path):
+    monkeypatch.setattr(link, "_PAUSE_SECONDS", 0)
+    (program := tmp_path / "python").symlink_to(sys.executable)
+    async with anyio.create_task_group() as tasks:
+        silent = link.Link(McpServer(command=str(program), args=SILENT["args"], startup_timeout=0.2), tmp_path, tasks)
+        for cause in (r"did not start within 0\.2 s$", "was not found"):
+            with pytest.raises(McpFailure, match=cause):
+                await silent.list_tools()
+            program.unlink(missing_ok=True)
 
 
 def test_a_server_that_dies_or_hangs_fails_one_call_and_is_started_again(spawn, model, tmp_path):

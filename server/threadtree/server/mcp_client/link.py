@@ -1,6 +1,7 @@
 """Keeps one MCP server within reach: starts it at need, limits every wait, and starts it again after it fails."""
 
 import importlib
+import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 
 _GOODBYE_SECONDS = 2
+_PAUSE_SECONDS = 300
+"""How long a server that hung at its start is left alone. Each try holds up a turn for the whole timeout."""
 _ERROR_CHARS = 2_000
 _STDERR_CHARS = 500
 
@@ -38,6 +41,13 @@ class _Connection:
     """Set once it has started, or never will."""
     ended: anyio.Event = field(default_factory=anyio.Event)
     requests: set[anyio.CancelScope] = field(default_factory=set)
+    has_answered: bool = False
+    retry_at: float = -math.inf
+
+    def give_up(self, failure: str) -> None:
+        if not (self.has_answered or self.ended.is_set()):
+            self.retry_at = anyio.current_time() + _PAUSE_SECONDS
+        self.end(failure)
 
     def end(self, failure: str | None = None) -> None:
         if not self.ended.is_set():
@@ -98,7 +108,9 @@ class Link:
         with anyio.move_on_after(seconds) as scope:
             connection.requests.add(scope)
             try:
-                return await send(connection.session)
+                answer = await send(connection.session)
+                connection.has_answered = True
+                return answer
             except anyio.get_cancelled_exc_class():
                 self._in_doubt = True
                 raise
@@ -111,16 +123,16 @@ class Link:
                 connection.requests.discard(scope)
         if not (must_answer or connection.ended.is_set()):
             raise McpFailure(f"it did not answer within {seconds:g} s, and was told to cancel the call")
-        connection.end(f"it did not list its tools within {seconds:g} s")
+        connection.give_up(f"it did not list its tools within {seconds:g} s")
         raise self._explained(Disconnected, connection)
 
     async def _connected(self) -> _Connection:
         if self._closed:
             raise McpFailure("it was stopped")
-        if self._connection is None or self._connection.ended.is_set():
-            self._connection = _Connection()
-            self._tasks.start_soon(self._hold, self._connection)
         connection = self._connection
+        if connection is None or (connection.ended.is_set() and anyio.current_time() >= connection.retry_at):
+            connection = self._connection = _Connection()
+            self._tasks.start_soon(self._hold, connection)
         await connection.settled.wait()
         if connection.ended.is_set():
             raise self._explained(Disconnected, connection)
@@ -146,10 +158,12 @@ class Link:
         with anyio.move_on_after(self.server.startup_timeout):
             await connection.settled.wait()
         if not connection.settled.is_set():
-            connection.end(f"it did not start within {self.server.startup_timeout:g} s")
+            connection.give_up(f"it did not start within {self.server.startup_timeout:g} s")
 
     def _explained(self, kind: type[McpFailure], connection: _Connection) -> McpFailure:
         cause = redaction.of_error(self.server, connection.failure)[:_ERROR_CHARS]
+        if (pause := connection.retry_at - anyio.current_time()) > 0:
+            cause += f", and is not tried again for {math.ceil(pause / 60)} min"
         written = redaction.of_error(self.server, connection.stderr.text)[-_STDERR_CHARS:]
         return kind(f"{cause}. Its stderr ends: {written}" if written else cause)
 
