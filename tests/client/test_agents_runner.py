@@ -1,5 +1,6 @@
 """The Agents SDK's real runner, on a `ThreadtreeSession` and the strict mock."""
 
+import os
 import re
 import subprocess
 import sys
@@ -26,6 +27,13 @@ agent = Agent("Guide", model=MockedModel(sys.argv[1]), tools=[weather])
 session = ThreadtreeSession("user-123", sys.argv[2])
 for question in ("Weather in Oslo?", "Thanks."):
     print(Runner.run_sync(agent, question, session=session).final_output)
+"""
+MOCK_AS_DEFAULT = """
+import sys
+from agents import OpenAIProvider
+from tests.client.agents_model import MockedModel
+
+OpenAIProvider.get_model = lambda *_: MockedModel(sys.argv[1])
 """
 
 
@@ -123,3 +131,16 @@ async def test_approvals_and_handoffs_send_what_the_sdks_own_session_would(model
 
     with closing(SQLiteSession("any")) as theirs:
         assert await converse(session) == await converse(theirs)
+
+
+def test_the_opening_example_of_the_docs_runs_and_remembers(model, tmp_path):
+    root = Path(__file__).parents[2]
+    page = (root / "docs" / "agents-sdk.md").read_text(encoding="utf-8")
+    example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    env = os.environ | {"PYTHONPATH": str(root)}
+    command = [sys.executable, "-c", MOCK_AS_DEFAULT + example, model.url]
+    model.script(Reply("Teal."), Reply("Ochre."))
+    for colour in ("Teal.", "Ochre."):
+        ran = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert (ran.stdout.strip(), ran.returncode) == (colour, 0), ran.stderr
+    assert "Teal." in model.requests[1].text
