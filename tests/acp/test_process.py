@@ -58,7 +58,9 @@ def test_bad_lines_get_errors_and_all_that_was_read_is_answered(tmp_path):
     assert [reply["error"]["code"] for reply in replies if reply["id"] is None] == [-32700, -32600]
     assert [by_id[number]["error"]["code"] for number in (2, 3, 4)] == [-32602, -32601, -32602]
     assert by_id[1]["result"]["protocolVersion"] == 1
-    assert [(option["id"], option["type"]) for option in by_id[5]["result"]["configOptions"]] == [("policy", "select")]
+    assert [(option["id"], option["type"]) for option in by_id[5]["result"]["configOptions"]] == [
+        (name, "select") for name in ("approvals", "sandbox", "policy")
+    ]
 
 
 @pytest.mark.anyio

@@ -1,5 +1,6 @@
 import asyncio
 import base64
+import subprocess
 import sys
 import threading
 
@@ -7,6 +8,7 @@ import acp
 import pytest
 from acp import schema
 
+from tests.mcp_tools.setups import SECRET, SHOP_FILE
 from tests.support.model import Failure, Reply
 
 pytestmark = [pytest.mark.anyio, pytest.mark.exhaustive]
@@ -200,3 +202,49 @@ async def test_a_sessions_mcp_server_is_called_in_its_turns_alone(editor, folder
     assert "Ahoy, Ada" in model.requests[-1].text
     await editor.ask(await editor.new(folder), "Hello")
     assert "greeter__greet" not in model.requests[-1].text
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "path"), [(schema.HttpMcpServer, "streamable-http", "mcp"), (schema.SseMcpServer, "sse", "sse")]
+)
+async def test_a_sessions_mcp_server_at_a_url_gets_its_headers(editor, folder, model, kind, mode, path):
+    with subprocess.Popen([sys.executable, SHOP_FILE, mode], stdout=subprocess.PIPE, text=True) as shop:
+        try:
+            url = f"http://127.0.0.1:{shop.stdout.readline().strip()}/{path}"
+            headers = [schema.HttpHeader(name="Authorization", value=f"Bearer {SECRET}")]
+            server = kind(type=mode.removeprefix("streamable-"), name="shop", url=url, headers=headers)
+            model.script(Reply(calls=[("mcp__shop__authorization", {})]))
+            await editor.ask(session := await editor.new(folder, [server]), "Who am I?")
+            [call] = editor.calls()
+            assert call["content"][0]["content"]["text"] == "```\n[hidden: Authorization]\n```"
+            await editor.agent.close_session(session_id=session)
+        finally:
+            shop.kill()
+
+
+async def test_a_commands_output_is_shown_while_it_runs(editor, session, folder, model):
+    await editor.agent.set_config_option(session_id=session, config_id="sandbox", value="danger-full-access")
+    command = "echo early; until [ -e go ]; do sleep 0.02; done; echo late"
+    model.script(Reply(calls=[("shell", {"command": command})]))
+    prompt = asyncio.create_task(editor.ask(session, "Run"))
+    await editor.until(lambda: any(call.get("content") for call in editor.calls()))
+    [running] = editor.calls()
+    (folder / "go").touch()
+    await prompt
+    [ended] = editor.calls()
+    assert (running["status"], running["content"][0]["content"]["text"]) == ("in_progress", "```\nearly\n```")
+    assert ended["status"] == "completed" and "early\nlate" in ended["content"][0]["content"]["text"]
+
+
+@pytest.mark.parametrize(("choice", "status"), [("allow_once", "completed"), ("reject_once", "failed")])
+async def test_a_sub_agent_asks_in_its_parents_session(editor, spawn, folder, tmp_path, model, choice, status):
+    policy = {"preset": "default", "spawnModes": ["isolated"]}
+    session = spawn(editor.db).call("thread/start", cwd=str(folder), policy=policy)["thread"]["id"]
+    await editor.load(session, folder)
+    model.script(Reply(calls=[("spawn_agent", {"task": "Write."})]), write(outside := tmp_path / "outside.txt"))
+    editor.choices.append(choice)
+    await editor.ask(session, "Delegate")
+    [question], [_, call] = editor.questions, editor.calls()
+    assert (question["sessionId"], question["toolCall"]["toolCallId"]) == (session, call["toolCallId"])
+    assert call["title"].startswith("Sub-agent: Write ")
+    assert (call["status"], outside.exists()) == (status, status == "completed")

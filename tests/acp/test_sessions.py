@@ -113,15 +113,16 @@ async def test_a_deleted_session_is_gone(editor, session, folder):
     assert raised.value.code == -32002
 
 
-async def test_the_model_and_the_policy_are_chosen_and_kept(editor, session, folder, model):
-    for option, value in (("model", "other"), ("policy", "pi")):
+async def test_the_config_options_are_chosen_and_kept(editor, session, folder, model):
+    chosen = {"approvals": "never", "model": "other", "sandbox": "read-only", "policy": "pi"}
+    for option, value in chosen.items():
         response = await editor.agent.set_config_option(session_id=session, config_id=option, value=value)
-    assert values(response) == values(await editor.load(session, folder)) == {"model": "other", "policy": "pi"}
+    assert values(response) == values(await editor.load(session, folder)) == chosen
     await editor.ask(session, "Hello")
     assert model.requests[-1].body["model"] == "other-model"
     for option, value, cause in (
         ("model", "x", "values are mock-model, other"),
-        ("x", "y", "options are model, policy"),
+        ("x", "y", "options are approvals, model, sandbox, policy"),
     ):
         with pytest.raises(acp.RequestError, match=cause):
             await editor.agent.set_config_option(session_id=session, config_id=option, value=value)

@@ -1,6 +1,6 @@
 """What an editor may choose for a session: its folder, its MCP servers, and the config options."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from acp import schema
@@ -21,6 +21,17 @@ from threadtree.server.threads.writer import Writer
 
 GivenServer = schema.HttpMcpServer | schema.SseMcpServer | schema.AcpMcpServer | schema.McpServerStdio
 Option = schema.SessionConfigOptionSelect | schema.SessionConfigOptionBoolean
+_APPROVAL_POLICIES = {
+    "untrusted": "Ask before edits and commands",
+    "on-request": "Ask to go beyond the sandbox",
+    "never": "Never ask; stay in the sandbox",
+}
+_SANDBOXES = {
+    "read-only": "Read only",
+    "workspace-write": "Write in the project",
+    "danger-full-access": "Full access, no sandbox",
+}
+_OVERRIDES = {"model": "model", "approvals": "approval_policy", "sandbox": "sandbox"}
 
 
 def check_folder(cwd: str) -> None:
@@ -52,13 +63,19 @@ async def in_force(session: Session) -> SettingsItem:
 
 async def options_of(session: Session) -> list[Option]:
     """There is no model option until a model is configured."""
-    core, settings = session.core, await in_force(session)
-    options: list[Option] = []
+    core = session.core
+    async with core.reading(session.id) as (tx, row):
+        settings = await places.settings_at(tx, row, *marks.SETTINGS)
+    options = [_select("approvals", "Approvals", "mode", row.approval_policy, _APPROVAL_POLICIES)]
     if endpoint := endpoints.find(core.config, settings.model, settings.model_provider):
         names = [*filter(None, [core.config.model]), *core.config.models]
-        options.append(_select("model", "Model", "model", endpoint.name, names))
+        options.append(_select("model", "Model", "model", endpoint.name, {name: name for name in names}))
     preset = core.limits_of(settings)[0].preset or "custom"
-    return [*options, _select("policy", "Context policy", None, preset, core.presets.names)]
+    return [
+        *options,
+        _select("sandbox", "Sandbox", None, row.sandbox, _SANDBOXES),
+        _select("policy", "Context policy", None, preset, {name: name for name in core.presets.names}),
+    ]
 
 
 async def choose(session: Session, option_id: str, value: str | bool) -> None:
@@ -75,12 +92,13 @@ async def choose(session: Session, option_id: str, value: str | bool) -> None:
     if option_id == "policy":
         await context.set_policy(session.caller, ThreadPolicySetParams(thread_id=session.id, policy=value))
         return
+    asked = ThreadOverrides.model_validate({_OVERRIDES[option_id]: value})
 
     async def work(writer: Writer) -> ThreadSettingsUpdateResponse:
-        await overrides.apply(session.core, writer, ThreadOverrides(model=value))
+        await overrides.apply(session.core, writer, asked)
         return ThreadSettingsUpdateResponse(revision=writer.revision)
 
-    params = ThreadSettingsUpdateParams(thread_id=session.id, model=value)
+    params = ThreadSettingsUpdateParams(thread_id=session.id)
     await session.caller.commit_between_replies(params, ThreadSettingsUpdateResponse, work)
 
 
@@ -92,8 +110,11 @@ def _server_of(server: GivenServer) -> McpServer:
     return McpServer(url=server.url, headers={each.name: each.value for each in server.headers}, transport=server.type)
 
 
-def _select(option_id: str, name: str, category: str | None, current: str, values: list[str]) -> Option:
-    choices = [schema.SessionConfigSelectOption(value=each, name=each) for each in dict.fromkeys([*values, current])]
+def _select(option_id: str, name: str, category: str | None, current: str, labels: Mapping[str, str]) -> Option:
+    choices = [
+        schema.SessionConfigSelectOption(value=each, name=labels.get(each, each))
+        for each in dict.fromkeys([*labels, current])
+    ]
     return schema.SessionConfigOptionSelect(
         type="select", id=option_id, name=name, category=category, current_value=current, options=choices
     )
