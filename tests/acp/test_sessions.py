@@ -1,3 +1,6 @@
+import asyncio
+import threading
+
 import acp
 import pytest
 from acp import schema
@@ -140,3 +143,21 @@ async def test_a_refused_session_is_not_stored(editor, folder):
         with pytest.raises(acp.RequestError, match=cause):
             await editor.new(cwd, servers)
     assert (await editor.agent.list_sessions(cwd=str(folder))).sessions == []
+
+
+async def test_a_refused_command_leaves_a_running_sub_agent_alone(editor, native, folder, model):
+    parent = Session(native, cwd=str(folder), policy={"preset": "default", "spawnModes": ["isolated"]}).id
+    await editor.load(parent, folder)
+    write = ("write", {"path": str(folder.parent / "outside.txt"), "content": "new"})
+    held = Reply("The child's whole answer.", hold=(hold := threading.Event()))
+    model.script(Reply(calls=[("spawn_agent", {"task": "Write."})]), Reply(calls=[write]), held)
+    editor.choices.append("allow_once")
+    prompt = asyncio.create_task(editor.ask(parent, "Delegate"))
+    await editor.until(lambda: editor.questions)
+    [child] = {each.session_id for each in (await editor.agent.list_sessions(cwd=str(folder))).sessions} - {parent}
+    await editor.agent.resume_session(session_id=child, cwd=str(folder), mcp_servers=[])
+    with pytest.raises(acp.RequestError):
+        await editor.prompt(child, "/compact")
+    hold.set()
+    await prompt
+    assert Session(native, child).statuses() == ["completed"]

@@ -37,16 +37,19 @@ async def converse(session: Session, message: list[UserInput]) -> schema.PromptR
 async def run(session: Session, start: Callable[[Caller], Awaitable[object]]) -> Outcome:
     """Returns once the turn has ended. If this is cancelled, the turn is interrupted first."""
     outcome = session.outcome = Outcome()
+    started = False
     try:
         with anyio.CancelScope(shield=True):
             await start(session.caller)
+        started = True
         await outcome.over.wait()
         if running := session.core.hub.running(session.id):
             await running.ended.wait()
         return outcome
     finally:
         session.outcome = None
-        if running := session.core.hub.running(session.id):
+        # After a refusal, whatever runs is another's turn, such as a sub-agent's task.
+        if started and (running := session.core.hub.running(session.id)):
             with anyio.CancelScope(shield=True):
                 await running.interrupt()
 
