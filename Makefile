@@ -69,7 +69,7 @@ check-install: .venv/.runtime
 	@touch $@
 
 .venv/.dev: .venv/.runtime
-	$(INSTALL) --editable ".[acp,codegen,dev,semantic]"
+	$(INSTALL) --editable ".[acp,codegen,dev,postgres,semantic]"
 	@touch $@
 
 clients/%/node_modules/.installed: clients/%/package.json

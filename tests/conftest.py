@@ -19,7 +19,20 @@ TRANSPORTS = {"stdio": StdioServer, "ws": WebSocketServer}
 PROTOCOL_SUITE = [ROOT / "tests" / "rpc", ROOT / "tests" / "threads"]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--store", choices=["sqlite", "postgres"], default="sqlite", help="where servers keep threads")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--store") == "postgres":
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("sqlite_only")])
+        items[:] = [item for item in items if not item.get_closest_marker("sqlite_only")]
+
+
 def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "sqlite_only: it is about the database's file, so --store=postgres leaves it out"
+    )
     config.addinivalue_line("markers", "stdio_only: the shared `server` is not also tried over WebSocket")
 
 
@@ -70,8 +83,26 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    """A PostgreSQL that all tests share. Never stop it: a test that does starts its own."""
+    from tests.support.postgres import Postgres
+
+    with contextlib.closing(Postgres()) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def new_db(request, tmp_path_factory):
+    """Gives the `--db` of a new, empty store, of the kind that `--store` names."""
+    if request.config.getoption("--store") == "postgres":
+        return request.getfixturevalue("postgres").new_database
+    return lambda: tmp_path_factory.mktemp("server") / "threads.db"
+
+
 @contextlib.contextmanager
 def _spawner(request, tmp_path_factory):
+    new_db = request.getfixturevalue("new_db")
     with contextlib.ExitStack() as servers:
 
         def spawn(
@@ -86,8 +117,7 @@ def _spawner(request, tmp_path_factory):
             transport="stdio",
             **options,
         ):
-            folder = tmp_path_factory.mktemp("server")
-            db = folder / "threads.db" if db is None else db
+            db = new_db() if db is None else db
             cache = {"TIKTOKEN_CACHE_DIR": str(request.getfixturevalue("vocabulary_dir"))} if vocabulary else {}
             environment = os.environ | cache | {name: str(value) for name, value in (env or {}).items()}
             arguments = [*(["--db", db] if db else []), *args]
@@ -109,7 +139,7 @@ def _spawner(request, tmp_path_factory):
 def spawn(request, tmp_path_factory):
     """Starts a server of the test's own and returns its `Peer`.
 
-    `db` is a new file by default, and `db=False` passes no `--db`. `vocabulary=True` counts with real tiktoken.
+    `db` is a new store by default, and `db=False` passes no `--db`. `vocabulary=True` counts with real tiktoken.
     With `transport="ws"`, further keywords go to `WebSocketLink`, and `peer.another()` opens more connections.
     """
     with _spawner(request, tmp_path_factory) as start:

@@ -6,8 +6,8 @@ from contextlib import aclosing, closing
 import pytest
 
 from threadtree.server.errors import Refusal
-from threadtree.server.store.database import Database
-from threadtree.server.store.migrations import SCRIPTS
+from threadtree.server.store.sqlite.database import SqliteDatabase
+from threadtree.server.store.sqlite.migrations import SCRIPTS
 
 pytestmark = pytest.mark.anyio
 ADD_COLOUR = "ALTER TABLE labels ADD COLUMN colour TEXT;\nUPDATE labels SET colour = 'red;\nblue';\n"
@@ -17,7 +17,7 @@ async def query(db, sql, *later):
     scripts = [db.with_name(f"later_{n}.sql") for n in range(len(later))]
     for script, text in zip(scripts, later, strict=True):
         script.write_text(text)
-    async with aclosing(Database(db, [*SCRIPTS, *scripts])) as database, database.write() as tx:
+    async with aclosing(SqliteDatabase(db, [*SCRIPTS, *scripts])) as database, database.write() as tx:
         return await tx.rows(sql)
 
 

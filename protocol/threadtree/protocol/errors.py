@@ -37,6 +37,7 @@ ErrorKind = TypeAliasType("ErrorKind", Kind)
 class ErrorCode:
     code: int
     meaning: str
+    retryable: bool = False
 
 
 ERRORS: dict[Kind, ErrorCode] = {
@@ -49,7 +50,7 @@ ERRORS: dict[Kind, ErrorCode] = {
     "itemNotFound": ErrorCode(-32011, "The thread's tree, or its path where that is needed, has no such item."),
     "turnNotFound": ErrorCode(-32012, "The thread's path has no such turn."),
     "conflict": ErrorCode(-32013, "The call does not fit the thread's present state. Nothing was written."),
-    "busy": ErrorCode(-32014, "Another writer holds the thread or the database. Try again."),
+    "busy": ErrorCode(-32014, "Another writer holds the thread or the database. Try again.", retryable=True),
     "tooLarge": ErrorCode(-32015, "A message is past a limit, or what is protected cannot fit the window."),
     "archived": ErrorCode(-32016, "The thread is archived. Call `thread/unarchive` first."),
     "importFailed": ErrorCode(-32017, "The file cannot be read, or is not a transcript."),
@@ -58,7 +59,9 @@ ERRORS: dict[Kind, ErrorCode] = {
     "storeReadOnly": ErrorCode(-32020, "The database cannot be written. Reads and ephemeral threads still work."),
     "storeCorrupt": ErrorCode(-32021, "The database, or one row of it, is damaged. It was left as it is."),
     "storeTooNew": ErrorCode(-32022, "A newer Threadtree wrote the database. It was left as it is."),
-    "storeUnavailable": ErrorCode(-32023, "The database cannot be opened, or its disk is full or failing."),
+    "storeUnavailable": ErrorCode(
+        -32023, "The database cannot be opened or reached, or its disk is full or failing.", retryable=True
+    ),
     "exportFailed": ErrorCode(-32024, "The file cannot be written. Whatever was at that path is as it was."),
 }
 assert set(ERRORS) == set(get_args(Kind))
@@ -68,6 +71,9 @@ class ErrorData(Sent):
     """The `data` of every error."""
 
     kind: ErrorKind = Field(description="What went wrong. Tolerate new values.")
+    retryable: bool | None = optional(
+        "True if the same call may succeed later. Give a write a `requestKey`, so that repeating it is safe."
+    )
     thread_id: str | None = optional("The thread concerned.")
     item_ids: list[str] | None = optional("The items concerned.")
     revision: int | None = optional("The thread's present revision, on a `conflict` about it.")

@@ -28,6 +28,14 @@ def default_file() -> Path:
     return platformdirs.user_config_path("threadtree", appauthor=False) / "config.toml"
 
 
+def is_postgres(db: str) -> bool:
+    return db.startswith(("postgresql://", "postgres://"))
+
+
+def _text(given: Any) -> Any:
+    return str(given) if isinstance(given, Path) else given
+
+
 def _words(given: Any) -> Any:
     return given.split() if isinstance(given, str) else given
 
@@ -86,7 +94,12 @@ class McpServer(BaseModel):
 class Config(ModelSettings):
     """Each field `x` is also the environment variable `THREADTREE_X`."""
 
-    db: Path = Field(default_factory=lambda: data_folder() / "threadtree.db")
+    db: Annotated[str, BeforeValidator(_text)] = Field(
+        default_factory=lambda: str(data_folder() / "threadtree.db"), repr=False
+    )
+    """A SQLite file's path, or a PostgreSQL URL."""
+    db_connections: int = Field(default=10, ge=4)
+    db_timeout: float = Field(default=5, gt=0)
     policy: str = "default"
     listen: str = "stdio://"
     token_file: Path | None = None
@@ -112,6 +125,15 @@ class Config(ModelSettings):
     lease_seconds: float = Field(default=10, gt=0)
 
     @property
+    def db_file(self) -> Path | None:
+        return None if is_postgres(self.db) else Path(self.db).expanduser().absolute()
+
+    @property
+    def secret_variables(self) -> set[str]:
+        """Those of the server's own that no command may inherit."""
+        return {"THREADTREE_TOKEN", *(() if self.db_file else ("THREADTREE_DB", "PGPASSWORD"))}
+
+    @property
     def embeds_by_endpoint(self) -> bool:
         return (self.embeddings or "").startswith(("http://", "https://"))
 
@@ -119,7 +141,7 @@ class Config(ModelSettings):
 def environment_for_child(config: Config) -> dict[str, str]:
     """For a server that this one starts and drives over stdio: the same settings and keys, but no way in for others."""
     settings = config.model_dump(mode="json", exclude_unset=True, exclude=_NOT_INHERITED)
-    settings["db"] = str(config.db.expanduser().absolute())
+    settings["db"] = str(config.db_file or config.db)
     withheld = {f"THREADTREE_{name.upper()}" for name in _NOT_INHERITED}
     kept = {name: value for name, value in os.environ.items() if name not in withheld}
     return kept | {_INHERITED: json.dumps(settings)}
@@ -146,6 +168,8 @@ def load(flags: Mapping[str, Any]) -> Config:
         raise invalid(
             f"the model {config.model!r} has no provider, and is not one of those in {file}: {', '.join(config.models)}"
         )
+    if config.db_file and "://" in config.db:
+        raise invalid("db must be a file's path, or a URL that starts with postgresql://")
     if config.embeds_by_endpoint and not config.embeddings_model:
         raise invalid("an embeddings endpoint needs a model: give --embeddings-model or THREADTREE_EMBEDDINGS_MODEL")
     # A flag wins over the file, so also over the table of the model that it runs.

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from pydantic import ValidationError
 
-from threadtree.protocol.errors import ErrorData, Kind
+from threadtree.protocol.errors import ERRORS, ErrorData, Kind
 
 
 class Refusal(Exception):
@@ -26,7 +26,13 @@ class Refusal(Exception):
         self.message = message
         ids = None if item_ids is None else list(item_ids)
         self.data = ErrorData(
-            kind=kind, thread_id=thread_id, item_ids=ids, revision=revision, limit=limit, not_transcript=not_transcript
+            kind=kind,
+            retryable=ERRORS[kind].retryable or None,
+            thread_id=thread_id,
+            item_ids=ids,
+            revision=revision,
+            limit=limit,
+            not_transcript=not_transcript,
         )
 
 

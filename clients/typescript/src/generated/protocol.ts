@@ -5183,6 +5183,10 @@ export interface ErrorData {
    */
   kind: ErrorKind;
   /**
+   * True if the same call may succeed later. Give a write a `requestKey`, so that repeating it is safe.
+   */
+  retryable?: boolean | null;
+  /**
    * The thread concerned.
    */
   threadId?: string | null;

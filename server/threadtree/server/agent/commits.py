@@ -29,7 +29,7 @@ class TurnCommits:
         core, known, self._known = self._core, self._known, None
         async with core.transaction(self._run.thread_id, write=True) as tx:
             row = await load(tx, self._run.thread_id)
-            if row.lease_owner != self._run.owner:
+            if row.lease != self._run.lease:
                 raise Refusal("conflict", "the turn lost its lease, and another server has ended it", thread_id=row.id)
             row.lease_until_ms = lease_end(core)
             writer = await Writer.resume(tx, row, known[1] if known and known[0] == row.revision else None)
@@ -43,5 +43,5 @@ class TurnCommits:
             await anyio.sleep(core.config.lease_seconds / 3)
             with suppress(Refusal):  # A failing store ends the turn at its next write.
                 async with core.transaction(run.thread_id, write=True) as tx:
-                    if not await threads.renew_lease(tx, run.thread_id, run.owner, lease_end(core)):
+                    if not await threads.renew_lease(tx, run.thread_id, run.lease, lease_end(core)):
                         run.scope.cancel()

@@ -9,7 +9,7 @@ from threadtree.protocol import methods
 from threadtree.protocol.items import CommandExecutionItem
 from threadtree.protocol.notifications import ErrorNotification
 from threadtree.protocol.threads import TurnError
-from threadtree.server.agent import stopping
+from threadtree.server.agent import steering, stopping
 from threadtree.server.agent.commits import TurnCommits, lease_end
 from threadtree.server.agent.failures import turn_error
 from threadtree.server.context.entry import Entry
@@ -33,8 +33,8 @@ def launch(caller: Caller, writer: Writer, work: Work, *, steerable: bool, audie
     """
     assert writer.turn
     core, thread = caller.core, writer.thread
-    thread.lease_owner, thread.lease_until_ms = leases.new_owner(), lease_end(core)
-    run = RunningTurn(thread.id, writer.turn.id, thread.lease_owner, caller.peer, steerable, audience or thread.id)
+    lease = leases.take(thread, lease_end(core))
+    run = RunningTurn(thread.id, writer.turn.id, lease, caller.peer, steerable, audience or thread.id)
     known = thread.revision
 
     def begin() -> None:
@@ -68,6 +68,7 @@ async def _run(caller: Caller, run: RunningTurn, work: Work, owes_result: bool) 
         with run.scope:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(commits.keep_lease)
+                tasks.start_soon(steering.read_mail, core, run)
                 await work(caller, run, commits)
                 tasks.cancel_scope.cancel()
     except Exception as failure:
@@ -102,5 +103,5 @@ async def _end_early(core: Core, run: RunningTurn, commits: TurnCommits, error: 
 
 
 def _let_go(core: Core, writer: Writer) -> None:
-    writer.thread.lease_owner = None
+    leases.end(writer.thread)
     writer.tx.after_commit.append(partial(core.hub.set_running, writer.thread.id, None))

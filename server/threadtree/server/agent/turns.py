@@ -1,10 +1,7 @@
 """Starting, steering and interrupting turns."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
-from threadtree.protocol.base import WriteResponse
 from threadtree.protocol.calls.threads import ThreadOverrides
 from threadtree.protocol.calls.turns import (
     InputParams,
@@ -17,12 +14,13 @@ from threadtree.protocol.calls.turns import (
     TurnSteerParams,
     TurnSteerResponse,
 )
-from threadtree.protocol.items import CustomItem, Item, UserMessageItem
+from threadtree.protocol.items import CustomItem, UserMessageItem
 from threadtree.protocol.threads import SANDBOX_MODES
-from threadtree.server.agent import equipping, lifecycle, spawning, stopping
+from threadtree.server.agent import equipping, lifecycle, relaying, spawning, steering, stopping
 from threadtree.server.agent.commits import TurnCommits
 from threadtree.server.agent.loop import TurnOptions
 from threadtree.server.errors import Refusal, invalid
+from threadtree.server.store.threads import ThreadRow
 from threadtree.server.threads import compacting, leases, overrides, reporting, typed_input
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
@@ -30,7 +28,6 @@ from threadtree.server.threads.describe import turn_of
 from threadtree.server.threads.running import RunningTurn
 from threadtree.server.threads.writer import Writer
 
-R = TypeVar("R", bound=WriteResponse)
 _OPENER = "threadtree/turn"
 """A turn is keyed by its first item, so one that has no user message opens with a `custom` item of this type."""
 
@@ -47,7 +44,7 @@ async def start(caller: Caller, params: TurnStartParams) -> TurnStartResponse:
         return TurnStartResponse(turn=turn_of(writer.turn, "inProgress"), revision=writer.revision)
 
     if (run := core.hub.running(row.id)) and run.steerable and message:
-        if result := await _steer(caller, run, params, message, TurnStartResponse, response):
+        if result := await steering.steer(core, run, params, message, TurnStartResponse, response):
             return result
         await run.ended.wait()
 
@@ -73,31 +70,32 @@ async def steer(caller: Caller, params: TurnSteerParams) -> TurnSteerResponse:
             return first_result
     if (message := await _message(params, row.cwd)) is None:
         raise invalid("input must not be empty")
-    run = await _running(caller, row.id, "steer")
-    if run.turn_id != params.expected_turn_id:
-        raise Refusal("conflict", f"expected active turn id `{params.expected_turn_id}` but found `{run.turn_id}`")
-    if not run.steerable:
+    _check_active(row, params.expected_turn_id, "steer")
+    if (run := caller.core.hub.running(row.id)) is None or run.lease != row.lease:
+        result = await relaying.steer(caller, row, params, message)
+    elif run.steerable:
+        respond = partial(steering.steered, run)
+        result = await steering.steer(caller.core, run, params, message, TurnSteerResponse, respond)
+    else:
         raise leases.busy(row)
-
-    def response(writer: Writer) -> TurnSteerResponse:
-        return TurnSteerResponse(turn_id=run.turn_id, revision=writer.revision)
-
-    if result := await _steer(caller, run, params, message, TurnSteerResponse, response):
-        return result
-    raise Refusal("conflict", "no active turn to steer", thread_id=row.id)
+    if result is None:
+        raise _no_active_turn(row, "steer")
+    return result
 
 
 async def interrupt(caller: Caller, params: TurnInterruptParams) -> TurnInterruptResponse:
     core = caller.core
-    if not core.hub.running(params.thread_id):
-        async with core.reading(params.thread_id) as (_, row):
-            holds_task = params.turn_id == row.task_turn_id == row.open_turn_id
-        if await (stopping.stop if holds_task else stopping.stop_children)(core, row.id):
-            return TurnInterruptResponse()
-    run = await _running(caller, params.thread_id, "interrupt")
-    if run.turn_id != params.turn_id:
-        raise Refusal("conflict", f"expected active turn id {params.turn_id} but found {run.turn_id}")
-    await run.interrupt()
+    # It needs no store, so a turn can be stopped while that is failing.
+    if (run := core.hub.running(params.thread_id)) and run.turn_id == params.turn_id:
+        await run.interrupt()
+        return TurnInterruptResponse()
+    async with core.reading(params.thread_id) as (_, row):
+        holds_task = params.turn_id == row.task_turn_id == row.open_turn_id
+    is_elsewhere = row.lease is not None and row.id not in core.hub.processes
+    if not is_elsewhere and await (stopping.stop if holds_task else stopping.stop_children)(core, row.id):
+        return TurnInterruptResponse()
+    _check_active(row, params.turn_id, "interrupt")
+    await relaying.interrupt(caller, row)
     return TurnInterruptResponse()
 
 
@@ -129,42 +127,18 @@ async def _message(params: InputParams, cwd: str) -> UserMessageItem | None:
     return UserMessageItem(content=content, client_id=params.client_user_message_id) if content else None
 
 
-async def _running(caller: Caller, thread_id: str, verb: str) -> RunningTurn:
-    if run := caller.core.hub.running(thread_id):
-        return run
-    async with caller.core.reading(thread_id) as (_, row):
-        if leases.is_held(row):
-            raise Refusal("busy", f"another server is running this turn, and only it can {verb} it", thread_id=row.id)
-    raise Refusal("conflict", f"no active turn to {verb}", thread_id=thread_id)
+def _check_active(thread: ThreadRow, turn_id: str, verb: str) -> None:
+    """Codex's clients read the active turn's id out of these messages, whose two forms are Codex's own."""
+    if thread.lease is None:
+        raise _no_active_turn(thread, verb)
+    if thread.open_turn_id != turn_id:
+        mark = "`" if verb == "steer" else ""
+        expected, found = (f"{mark}{each}{mark}" for each in (turn_id, thread.open_turn_id))
+        raise Refusal("conflict", f"expected active turn id {expected} but found {found}")
 
 
-async def _steer(
-    caller: Caller,
-    run: RunningTurn,
-    params: InputParams,
-    message: Item,
-    result_type: type[R],
-    respond: Callable[[Writer], R],
-) -> R | None:
-    """None if the turn ended first."""
-
-    async def work(writer: Writer) -> R:
-        if writer.thread.lease_owner != run.owner or run.scope.cancel_called:
-            raise _TurnEnded
-        await writer.add(message)
-        return respond(writer)
-
-    # The revision was checked on arrival. Cutting off the reply raises it again.
-    unchecked = params.model_copy(update={"expected_revision": None})
-    try:
-        async with run.steering():
-            return await caller.core.commit(unchecked, result_type, work, while_running=True)
-    except _TurnEnded:
-        return None
-
-
-class _TurnEnded(Exception):
-    pass
+def _no_active_turn(thread: ThreadRow, verb: str) -> Refusal:
+    return Refusal("conflict", f"no active turn to {verb}", thread_id=thread.id)
 
 
 async def _configure(caller: Caller, writer: Writer, params: TurnStartParams) -> None:

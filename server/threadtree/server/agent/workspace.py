@@ -22,7 +22,7 @@ from threadtree.server.errors import Refusal
 from threadtree.server.providers import endpoints
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
-from threadtree.server.store.word_search import Scope
+from threadtree.server.store.words import Scope
 from threadtree.server.threads import passage_search, searching, states
 from threadtree.server.threads.core import Core, check_writable
 from threadtree.server.threads.passage_search import FoundPassages
@@ -50,7 +50,7 @@ def workspace_of(core: Core, thread: ThreadRow, settings: SettingsItem, writing:
         context_window=context_window,
         thread=_StoredThread(core, thread.id, writing or partial(_writing_as_client, core, thread.id)),
         command_timeout=core.config.command_timeout,
-        secret_variables=endpoints.key_variables(core.config) | {"THREADTREE_TOKEN"},
+        secret_variables=endpoints.key_variables(core.config) | core.config.secret_variables,
     )
 
 

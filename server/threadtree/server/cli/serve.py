@@ -24,7 +24,11 @@ def add_core_flags(parser: argparse.ArgumentParser) -> None:
     """The flags that do not depend on how clients connect."""
     add = parser.add_argument
     add("--hook-timeout", metavar="SECONDS", type=float, help="how long a hook may take (default: 20)")
-    add("--db", metavar="PATH", help="the SQLite file (default: threadtree.db in your data folder)")
+    add(
+        "--db",
+        metavar="PATH|URL",
+        help="a SQLite file or postgresql://... (default: threadtree.db in your data folder)",
+    )
     add("--policy", metavar="PRESET", help="the context policy of new threads (default: default)")
     add("--context-window", metavar="TOKENS", type=int, help="the window of threads that set none (default: 128000)")
     add("--config-file", metavar="FILE", help="a TOML file of settings (default: config.toml in your config folder)")

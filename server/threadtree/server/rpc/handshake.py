@@ -6,7 +6,7 @@ import sys
 from threadtree.protocol import CODEX_VERSION, PROTOCOL_VERSION, VERSION
 from threadtree.protocol.calls.handshake import InitializeCapabilities, InitializeResponse
 from threadtree.protocol.methods import SERVER_REQUESTS
-from threadtree.server.config import Config
+from threadtree.server.config import Config, data_folder
 from threadtree.server.errors import invalid
 
 _HOOKS = [method.name for method in SERVER_REQUESTS if method.name.startswith("hook/")]
@@ -25,7 +25,7 @@ def greeting(config: Config) -> InitializeResponse:
         protocol_version=PROTOCOL_VERSION,
         # Codex's clients take the version between the first slash and the next space, and gate features on it.
         user_agent=f"codex-compatible/{CODEX_VERSION} threadtree/{VERSION}",
-        codex_home=str(config.db.expanduser().absolute().parent),
+        codex_home=str(config.db_file.parent if config.db_file else data_folder()),
         platform_family="windows" if os.name == "nt" else "unix",
         platform_os={"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform),
     )

@@ -30,9 +30,10 @@ async def erase_thread(tx: Tx, thread: ThreadRow) -> Erased:
         starts[thread_id].append(Position(segment, depth))
     own = shape.reach(starts.pop(thread.id))
 
+    tx.announce(tree_id, thread.id)
     await tx.run("DELETE FROM threads WHERE id = ?", thread.id)
     await tx.run("DELETE FROM receipts WHERE thread_id = ?", thread.id)
-    for table in ("heads", "commits"):
+    for table in ("heads", "commits", "mail"):
         await tx.run(f"DELETE FROM {table} WHERE tree_id = ? AND thread_id = ?", tree_id, thread.id)
     if not starts:
         await indexing.forget(tx, tree_id, ((number, -1) for number in shape.segments))

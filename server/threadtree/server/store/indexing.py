@@ -18,20 +18,21 @@ async def is_behind(tx: Tx, tree_id: int | None = None) -> bool:
     return bool(await tx.row(f"SELECT 1 FROM unindexed {condition} LIMIT 1", *args))
 
 
-async def index_some(tx: Tx, tree_id: int | None = None) -> bool:
-    """Indexes one batch, of that tree or of any. False if nothing was waiting."""
+async def index_some(tx: Tx, tree_id: int | None = None) -> None:
+    """Indexes one batch, of that tree or of any."""
     if tree_id is None:
         if (row := await tx.row("SELECT tree_id FROM unindexed LIMIT 1")) is None:
-            return False
-        tree_id = row[0]
+            return
+        tree_id = int(row[0])
+    await tx.hold(tree_id)
     waiting = await tx.rows(
         "SELECT u.segment, u.depth, i.size FROM unindexed u LEFT JOIN items i USING (tree_id, segment, depth)"
         " WHERE u.tree_id = ? ORDER BY u.segment, u.depth LIMIT ?",
         tree_id,
         _BATCH_ITEMS,
     )
-    if not waiting:
-        return False
+    if not waiting:  # Another server came first.
+        return
     segment, depths, room = waiting[0][0], list[int](), _BATCH_BYTES
     for _, depth, size in (row for row in waiting if row[0] == segment):
         if depths and (size or 0) > room:
@@ -40,18 +41,13 @@ async def index_some(tx: Tx, tree_id: int | None = None) -> bool:
         room -= size or 0
     entries = await items.at(tx, tree_id, (Position(segment, depth) for depth in depths), items.Form.WHOLE)
     found = [(entry, passage) for entry in entries for passage in passages_of(entry.item)]
-    # The numbers are never used again, so words that a damaged row left behind can match nothing.
-    [(last,)] = await tx.rows("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'passages'")
-    numbered = list(enumerate(found, last + 1))
+    numbered = list(zip(await tx.words.new_numbers(len(found)), found, strict=True))
     await tx.run_many(
         "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         ((n, tree_id, segment, e.depth, source_of(e.item), p.field, p.start, len(p.text)) for n, (e, p) in numbered),
     )
-    await tx.run_many(
-        "INSERT INTO words (rowid, text) VALUES (?, ?)", ((n, as_words(p.text)) for n, (_, p) in numbered)
-    )
+    await tx.words.add(tree_id, ((n, as_words(p.text)) for n, (_, p) in numbered))
     await tx.run("DELETE FROM unindexed WHERE tree_id = ? AND segment = ? AND depth <= ?", tree_id, segment, depths[-1])
-    return True
 
 
 async def forget(tx: Tx, tree_id: int, cuts: Iterable[tuple[int, int]]) -> None:
@@ -63,8 +59,8 @@ async def forget(tx: Tx, tree_id: int, cuts: Iterable[tuple[int, int]]) -> None:
         numbers = {(depth, field, start): number for depth, field, start, number in rows}
         for depths in chunks(sorted({row[0] for row in rows}), _BATCH_ITEMS):
             entries = await items.at(tx, tree_id, (Position(segment, depth) for depth in depths), items.Form.WHOLE)
-            await tx.run_many(
-                "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)",
+            await tx.words.remove(
+                tree_id,
                 ((numbers[e.depth, p.field, p.start], as_words(p.text)) for e in entries for p in passages_of(e.item)),
             )
         await tx.run(f"DELETE FROM vectors WHERE passage_id IN (SELECT id FROM passages WHERE {where})", *args)
@@ -72,5 +68,4 @@ async def forget(tx: Tx, tree_id: int, cuts: Iterable[tuple[int, int]]) -> None:
             await tx.run(f"DELETE FROM {table} WHERE {where}", *args)
         forgotten |= bool(rows)
     if forgotten:
-        # Until its parts are merged, the index only notes a deletion and still holds the words.
-        await tx.run("INSERT INTO words (words) VALUES ('optimize')")
+        await tx.words.sweep()

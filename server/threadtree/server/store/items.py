@@ -19,14 +19,13 @@ COLUMNS = "step_depth, id, parent_id, turn_id, type, started_at_ms, completed_at
 """All but those that say where a row is."""
 INSERT = f"INSERT INTO items (tree_id, segment, depth, {COLUMNS}) VALUES ({slots(14)})"
 INSERT_BLOB = "INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
-_PAGED_SIZE = f"CASE WHEN size > {limits.PAGE_ITEM_BYTES} THEN length(CAST(body AS BLOB)) ELSE size END"
 _DAMAGE = (ValueError, LookupError, TypeError)
 
 
 class Form(Enum):
-    """How much of an item to read. Text is read as bytes, so that a damaged row fails alone."""
+    """How much of an item to read."""
 
-    WHOLE = "CAST(native AS BLOB)"
+    WHOLE = "native"
     PAGED = "NULL"
     """Without the provider's data, and truncated if it is too large for a page."""
 
@@ -42,13 +41,17 @@ class _Stored(NamedTuple):
     completed_at_ms: int | None
     size: int
     refs: str | None
-    body: bytes
-    native: bytes | None
+    body: bytes | str
+    native: bytes | str | None
 
 
-def _select(form: Form) -> str:
-    columns = COLUMNS.removesuffix("body, native")
-    return f"SELECT depth, {columns} CAST(body AS BLOB), {form.value} FROM items WHERE tree_id = ?"
+def _select(tx: Tx, form: Form) -> str:
+    columns, text = COLUMNS.removesuffix("body, native"), tx.dialect.unchecked.format
+    return f"SELECT depth, {columns} {text('body')}, {text(form.value)} FROM items WHERE tree_id = ?"
+
+
+def _paged_size(tx: Tx) -> str:
+    return f"CASE WHEN size > {limits.PAGE_ITEM_BYTES} THEN {tx.dialect.byte_length.format('body')} ELSE size END"
 
 
 async def save(tx: Tx, tree_id: int, placed: Iterable[tuple[int, Entry]]) -> dict[str, Item]:
@@ -72,7 +75,7 @@ async def save(tx: Tx, tree_id: int, placed: Iterable[tuple[int, Entry]]) -> dic
 async def between(tx: Tx, path: Path, first: int, last: int, form: Form) -> list[Entry]:
     rows: list[Row] = []
     for span in path.between(first, last):
-        sql = f"{_select(form)} AND segment = ? AND depth BETWEEN ? AND ? ORDER BY depth"
+        sql = f"{_select(tx, form)} AND segment = ? AND depth BETWEEN ? AND ? ORDER BY depth"
         rows += await tx.rows(sql, path.tree_id, *span)
     return await _entries(tx, path.tree_id, rows, form)
 
@@ -84,12 +87,12 @@ async def at(tx: Tx, tree_id: int, positions: Iterable[Position], form: Form) ->
         depths.setdefault(segment, set()).add(depth)
     rows: list[Row] = []
     for segment, wanted in depths.items():
-        rows += await tx.rows_among(f"{_select(form)} AND segment = ? AND depth IN", (tree_id, segment), wanted)
+        rows += await tx.rows_among(f"{_select(tx, form)} AND segment = ? AND depth IN", (tree_id, segment), wanted)
     return await _entries(tx, tree_id, sorted(rows, key=lambda row: row[0]), form)
 
 
 async def by_ids(tx: Tx, tree_id: int, ids: Iterable[str], form: Form) -> dict[str, Entry]:
-    rows = await tx.rows_among(f"{_select(form)} AND id IN", (tree_id,), set(ids))
+    rows = await tx.rows_among(f"{_select(tx, form)} AND id IN", (tree_id,), set(ids))
     return {entry.item.id: entry for entry in await _entries(tx, tree_id, rows, form)}
 
 
@@ -129,7 +132,7 @@ async def paged_sizes(tx: Tx, path: Path, first: int, last: int) -> list[int]:
     sizes: list[int] = []
     for span in path.between(first, last):
         rows = await tx.rows(
-            f"SELECT {_PAGED_SIZE} FROM items WHERE tree_id = ? AND segment = ? AND depth BETWEEN ? AND ?"
+            f"SELECT {_paged_size(tx)} FROM items WHERE tree_id = ? AND segment = ? AND depth BETWEEN ? AND ?"
             " ORDER BY depth",
             path.tree_id,
             *span,
@@ -140,7 +143,9 @@ async def paged_sizes(tx: Tx, path: Path, first: int, last: int) -> list[int]:
 
 async def paged_size_by_id(tx: Tx, tree_id: int, ids: Iterable[str]) -> dict[str, int]:
     return dict(
-        await tx.rows_among(f"SELECT id, {_PAGED_SIZE} FROM items WHERE tree_id = ? AND id IN", (tree_id,), set(ids))
+        await tx.rows_among(
+            f"SELECT id, {_paged_size(tx)} FROM items WHERE tree_id = ? AND id IN", (tree_id,), set(ids)
+        )
     )
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from threadtree.server.store.transaction import Tx
 
 PATH_CTE = """WITH RECURSIVE path (tree_id, segment, parent, first_depth, last_depth) AS (
-    SELECT tree_id, segment, parent, first_depth, ? FROM segments WHERE tree_id = ? AND segment = ?
+    SELECT tree_id, segment, parent, first_depth, CAST(? AS BIGINT) FROM segments WHERE tree_id = ? AND segment = ?
     UNION ALL
     SELECT s.tree_id, s.segment, s.parent, s.first_depth, p.first_depth - 1
     FROM path p JOIN segments s ON s.tree_id = p.tree_id AND s.segment = p.parent

@@ -3,11 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from threadtree.protocol.threads import AskForApproval, SandboxMode
 from threadtree.server.store.segments import Position
 from threadtree.server.store.transaction import Tx, slots
+
+
+class Lease(NamedTuple):
+    owner: str
+    epoch: int
+
+
+class Progress(NamedTuple):
+    revision: int
+    is_leased: bool
+    has_mail: bool
 
 
 @dataclass(slots=True, kw_only=True)
@@ -22,6 +33,7 @@ class ThreadRow:
     open_depth: int | None = None
     open_turn_id: str | None = None
     lease_owner: str | None = None
+    lease_epoch: int = 0
     lease_until_ms: int = 0
     usage: str | None = None
     name: str | None = None
@@ -46,6 +58,11 @@ class ThreadRow:
     @property
     def leaf(self) -> Position:
         return Position(self.leaf_segment, self.leaf_depth)
+
+    @property
+    def lease(self) -> Lease | None:
+        """It may have run out."""
+        return None if self.lease_owner is None else Lease(self.lease_owner, self.lease_epoch)
 
 
 SortColumn = Literal["created_at_us", "updated_at_us"]
@@ -97,20 +114,27 @@ async def mark_reported(tx: Tx, thread_id: str) -> None:
     await tx.run("UPDATE threads SET owes_result = 0 WHERE id = ?", thread_id)
 
 
-async def progress_of(tx: Tx, thread_ids: Sequence[str]) -> dict[str, tuple[int, bool]]:
-    """Each thread's revision, and whether it has a lease."""
-    rows = await tx.rows_among("SELECT id, revision, lease_owner FROM threads WHERE id IN", (), thread_ids)
-    return {thread_id: (revision, owner is not None) for thread_id, revision, owner in rows}
+async def progress_of(tx: Tx, thread_ids: Sequence[str]) -> dict[str, Progress]:
+    rows = await tx.rows_among(
+        """SELECT id, revision, lease_owner IS NOT NULL, EXISTS (
+               SELECT 1 FROM mail m WHERE m.tree_id = t.tree_id AND m.thread_id = t.id AND m.lease_epoch = t.lease_epoch
+           ) FROM threads t WHERE id IN""",
+        (),
+        thread_ids,
+    )
+    return {row[0]: Progress(*row[1:]) for row in rows}
 
 
 async def save(tx: Tx, thread: ThreadRow) -> None:
+    tx.announce(thread.tree_id, thread.id, thread.revision)
     await tx.run(_UPSERT, *_values(thread))
 
 
-async def renew_lease(tx: Tx, thread_id: str, owner: str, until_ms: int) -> bool:
+async def renew_lease(tx: Tx, thread_id: str, lease: Lease, until_ms: int) -> bool:
     """False if the lease has been lost."""
-    await tx.run("UPDATE threads SET lease_until_ms = ? WHERE id = ? AND lease_owner = ?", until_ms, thread_id, owner)
-    return bool(await tx.row("SELECT 1 FROM threads WHERE id = ? AND lease_owner = ?", thread_id, owner))
+    held = "WHERE id = ? AND lease_owner = ? AND lease_epoch = ?"
+    await tx.run(f"UPDATE threads SET lease_until_ms = ? {held}", until_ms, thread_id, *lease)
+    return bool(await tx.row(f"SELECT 1 FROM threads {held}", thread_id, *lease))
 
 
 async def page(tx: Tx, query: ThreadQuery, limit: int) -> list[ThreadRow]:
@@ -123,7 +147,8 @@ async def page(tx: Tx, query: ThreadQuery, limit: int) -> list[ThreadRow]:
         conditions.append(f"cwd IN ({slots(len(query.cwds))})")
         args += query.cwds
     if query.term:
-        conditions.append("(instr(lower(coalesce(name, '')), lower(?)) OR instr(lower(preview), lower(?)))")
+        contains = tx.dialect.contains.format
+        conditions.append(f"({contains('name', '?')} OR {contains('preview', '?')})")
         args += [query.term] * 2
     order = "DESC" if query.descending else "ASC"
     return await _select(

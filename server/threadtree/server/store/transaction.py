@@ -1,33 +1,70 @@
-"""One open transaction: all that the query modules know of a database."""
+"""One open transaction: all that the query modules know of a database.
 
+They write SQL that both databases take, with `?` or `?1` for arguments. `Dialect` has the few phrases that differ.
+"""
+
+import hashlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-import aiosqlite
+if TYPE_CHECKING:
+    from threadtree.server.store.words import Words
 
 Row = tuple[Any, ...]
 T = TypeVar("T")
 _MOST_VARIABLES = 500
+LOOK_AGAIN = 2**62
+"""Stands for a revision in the news of a change that made none."""
 
 
-class Tx:
-    def __init__(self, connection: aiosqlite.Connection) -> None:
-        self._connection = connection
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """Each is a template for `str.format`."""
+
+    unchecked: str
+    """A text column, read so that a damaged row fails alone and not the whole query."""
+    byte_length: str
+    contains: str
+    """Whether the first text has the second in it, whatever the case of its letters."""
+    using_index: str
+
+
+class Tx(ABC):
+    dialect: ClassVar[Dialect]
+
+    def __init__(self) -> None:
         self.after_commit: list[Callable[[], None]] = []
-        """Run once the commit is durable and before the next write begins, so they see commits in order."""
+        """Run once the commit is durable and before the thread's next write here begins, so they run in order."""
 
-    async def rows(self, sql: str, *args: object) -> list[Row]:
-        return await self._connection.execute_fetchall(sql, args)  # type: ignore[return-value]
+    @property
+    @abstractmethod
+    def words(self) -> "Words": ...
+
+    @abstractmethod
+    async def rows(self, sql: str, *args: object) -> list[Row]: ...
+
+    @abstractmethod
+    async def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
+
+    @abstractmethod
+    async def hold(self, tree_id: int) -> None:
+        """Keeps every other writer out of a tree until this one ends. Call it before reading what a write rests on."""
+
+    @abstractmethod
+    def announce(self, tree_id: int, thread_id: str, revision: int = LOOK_AGAIN) -> None:
+        """Lets other servers know of a change to a thread, if this commits. Its tree must be held."""
+
+    async def hold_name(self, name: str) -> None:
+        """`hold`, for a write that has no tree yet."""
+        await self.hold(int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True))
 
     async def row(self, sql: str, *args: object) -> Row | None:
         return next(iter(await self.rows(sql, *args)), None)
 
     async def run(self, sql: str, *args: object) -> None:
         await self.rows(sql, *args)
-
-    async def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        if batch := list(rows):
-            await self._connection.executemany(sql, batch)
 
     async def rows_among(self, sql: str, args: Sequence[object], values: Iterable[object]) -> list[Row]:
         """Runs a query that ends in `IN` for any number of values."""

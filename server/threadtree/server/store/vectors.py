@@ -17,7 +17,7 @@ from threadtree.server.context.passages import text_in
 from threadtree.server.store import items
 from threadtree.server.store.segments import Position
 from threadtree.server.store.transaction import Tx, slots
-from threadtree.server.store.word_search import Match, Scope
+from threadtree.server.store.words import Match, Scope
 
 MOST_SCANNED = 20_000
 _MOST_COMPARED = 300
@@ -72,8 +72,10 @@ async def texts_to_embed(tx: Tx, model: str, ids: list[int]) -> dict[int, str]:
 
 async def save(tx: Tx, model: str, vectors: dict[int, Packed]) -> None:
     """A passage's number is never used again, so one that was deleted meanwhile gets nothing."""
+    for (tree_id,) in sorted(set(await tx.rows_among("SELECT tree_id FROM passages WHERE id IN", (), vectors))):
+        await tx.hold(tree_id)
     await tx.run_many(
-        "INSERT OR IGNORE INTO vectors SELECT id, ?, tree_id, ?, ? FROM passages WHERE id = ?",
+        "INSERT INTO vectors SELECT id, ?, tree_id, ?, ? FROM passages WHERE id = ? ON CONFLICT DO NOTHING",
         ((model, *packed, number) for number, packed in vectors.items()),
     )
 
@@ -83,7 +85,8 @@ async def candidates(tx: Tx, model: str, scope: Scope) -> list[Candidate]:
     before, before_args, condition, args = scope.sql()
     rows = await tx.rows(
         f"""{before} SELECT p.id, p.length, v.sketch FROM passages p
-            LEFT JOIN vectors v INDEXED BY vector_sketches ON v.passage_id = p.id AND v.model = ?
+            LEFT JOIN vectors v {tx.dialect.using_index.format("vector_sketches")}
+            ON v.passage_id = p.id AND v.model = ?
             WHERE {condition} ORDER BY p.id DESC LIMIT {MOST_SCANNED}""",
         *before_args,
         model,
@@ -99,13 +102,15 @@ async def nearest(tx: Tx, model: str, query: Packed, among: list[Candidate], als
         values = ", ".join([f"({slots(5)})"] * len(spans))
         found = await tx.rows(
             f"""WITH spans (tree_id, segment, depth, field, start) AS (VALUES {values})
-                SELECT id FROM spans CROSS JOIN passages USING (tree_id, segment, depth, field, start)""",
+                SELECT id FROM spans s CROSS JOIN passages p
+                WHERE (p.tree_id, p.segment, p.depth, p.field, p.start)
+                    = (s.tree_id, s.segment, s.depth, s.field, s.start)""",
             *(value for span in spans for value in span),
         )
         ids.update(row[0] for row in found)
     rows = await tx.rows_among(
         """SELECT p.tree_id, p.segment, p.depth, p.field, p.start, p.length, v.vector FROM passages p
-           CROSS JOIN vectors v ON v.passage_id = p.id WHERE v.model = ? AND length(v.vector) = ? AND p.id IN""",
+           CROSS JOIN vectors v WHERE v.passage_id = p.id AND v.model = ? AND length(v.vector) = ? AND p.id IN""",
         (model, len(query.vector)),
         ids,
     )

@@ -32,7 +32,7 @@ class Caller:
             return await self.core.commit(params, result_type, work)
 
         async def checked(writer: Writer) -> R:
-            if writer.thread.lease_owner not in (None, run.owner):
+            if writer.thread.lease not in (None, run.lease):
                 raise leases.busy(writer.thread)
             return await work(writer)
 

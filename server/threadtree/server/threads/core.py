@@ -20,8 +20,10 @@ from threadtree.server.mcp_client.pool import Pool
 from threadtree.server.providers import embeddings, endpoints
 from threadtree.server.providers.models import Models
 from threadtree.server.store import threads
+from threadtree.server.store.choosing import database_at
 from threadtree.server.store.database import Database
 from threadtree.server.store.erase import erase_thread
+from threadtree.server.store.sqlite.database import SqliteDatabase
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
 from threadtree.server.threads import leases, replay
@@ -41,11 +43,12 @@ R = TypeVar("R", bound=Model)
 class Core:
     """Where both stores are held at once, memory is always taken first."""
 
-    def __init__(self, config: Config, tasks: TaskGroup) -> None:
+    def __init__(self, config: Config, disk: Database, tasks: TaskGroup) -> None:
         self.config, self.tasks = config, tasks
         self.presets = Presets(config.presets)
         self.default_policy = self.presets.named(config.policy)
-        self.disk, self.memory = Database(config.db.expanduser().absolute()), Database(None)
+        self.disk = disk
+        self.memory: Database = SqliteDatabase(None)
         self.ephemeral_ids: set[str] = set()
         self.hub = Hub(tasks, config.grace_seconds, self._replay, self._unload)
         self.windows = Windows()
@@ -69,19 +72,20 @@ class Core:
     ) -> Thread:
         """`store` is for a thread that is on its way into one, and `opened` for one about to be subscribed to."""
         status = self.hub.status_of(row.id)
-        if status.type != "active" and leases.is_held(row):
-            status = ThreadStatus(type="active", active_flags=[])
-        elif status.type == "notLoaded" and opened:
-            status = ThreadStatus(type="idle")
+        if not self.hub.running(row.id):  # The row knows better than the last look at what other servers do.
+            if leases.is_held(row):
+                status = ThreadStatus(type="active", active_flags=[])
+            elif opened or status.type == "active":
+                status = ThreadStatus(type="idle")
         if endpoint := endpoints.find(self.config, row.model, row.model_provider):
             row = replace(row, model=endpoint.name, model_provider=endpoint.format)
-        return thread_of(row, (store or self.store_of(row.id)).path, status, turns)
+        return thread_of(row, (store or self.store_of(row.id)).location, status, turns)
 
     @asynccontextmanager
     async def transaction(self, thread_id: str, *, write: bool) -> AsyncIterator[Tx]:
         while True:
             store = self.store_of(thread_id)
-            async with store.write() if write else store.read() as tx:
+            async with store.write(thread_id) if write else store.read() as tx:
                 # The thread may have been persisted while this waited its turn.
                 if store is self.store_of(thread_id):
                     yield tx
@@ -114,7 +118,7 @@ class Core:
         async with self.transaction(thread_id, write=True) as tx:
             writer = await Writer.resume(tx, await load(tx, thread_id))
             if self._is_orphaned(writer.thread):
-                writer.thread.lease_owner = None
+                leases.end(writer.thread)
                 Conversation(writer).abandon()
                 await self.finish(writer)
             yield writer
@@ -148,7 +152,7 @@ class Core:
     def _is_orphaned(self, row: ThreadRow) -> bool:
         """Whether the server that was running its turn has died."""
         run = self.hub.running(row.id)
-        return row.lease_owner not in (None, run and run.owner) and not leases.is_held(row)
+        return row.lease not in (None, run and run.lease) and not leases.is_held(row)
 
     async def stop_turns(self) -> None:
         with anyio.CancelScope(shield=True):
@@ -171,9 +175,12 @@ class Core:
 
 @asynccontextmanager
 async def open_core(config: Config) -> AsyncIterator[Core]:
-    Presets(config.presets).named(config.policy)  # Refused here, it is not wrapped in the task group's exception group.
+    # What is refused out here is not wrapped in the task group's exception group.
+    Presets(config.presets).named(config.policy)
+    disk = database_at(config.db, config)
     async with anyio.create_task_group() as tasks:
-        core = Core(config, tasks)
+        core = Core(config, disk, tasks)
+        tasks.start_soon(disk.attend)
         async with aclosing(core.disk), aclosing(core.memory), aclosing(core.models):
             try:
                 yield core

@@ -1,7 +1,6 @@
 """Rows as clients see them."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from threadtree.protocol import CODEX_VERSION
 from threadtree.protocol.items import Item
@@ -10,7 +9,7 @@ from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.turns import TurnRow
 
 
-def thread_of(row: ThreadRow, database: Path | None, status: ThreadStatus, turns: Sequence[Turn] = ()) -> Thread:
+def thread_of(row: ThreadRow, database: str | None, status: ThreadStatus, turns: Sequence[Turn] = ()) -> Thread:
     return Thread(
         id=row.id,
         session_id=row.id,
@@ -22,7 +21,7 @@ def thread_of(row: ThreadRow, database: Path | None, status: ThreadStatus, turns
         status=status,
         ephemeral=database is None,
         archived=bool(row.archived),
-        path=str(database) if database else None,
+        path=database,
         cwd=row.cwd,
         model=row.model,
         model_provider=row.model_provider or "none",

@@ -9,7 +9,7 @@ from threadtree.server.store import vectors
 from threadtree.server.store.database import Database
 from threadtree.server.store.transaction import chunks
 from threadtree.server.store.vectors import Candidate, Packed
-from threadtree.server.store.word_search import Scope
+from threadtree.server.store.words import Scope
 
 _BATCH = 32
 _IDS_CHECKED_AT_ONCE = 5_000

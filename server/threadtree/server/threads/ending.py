@@ -51,6 +51,7 @@ async def persist(caller: Caller, params: ThreadPersistParams) -> ThreadPersistR
                 raise Refusal("conflict", f"thread {thread_id} is already stored", thread_id=thread_id)
             row = await load(memory, thread_id)
             check_writable(row, params.expected_revision, even_if_archived=True)
+            await disk.hold(row.tree_id)
             writer = await Writer.resume(disk, await graft.copy_thread(memory, disk, row))
             await _keep_own_labels(memory, disk, row)
             writer.record(Did.PERSIST)

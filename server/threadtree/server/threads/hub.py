@@ -42,6 +42,8 @@ class LiveThread:
     subscribers: dict[Peer, Subscription] = field(default_factory=dict)
     streams: list[Stream] = field(default_factory=list)
     running: RunningTurn | None = None
+    runs_elsewhere: bool = False
+    """Whether another server was running a turn on it at the last look."""
     grants: set[object] = field(default_factory=set)
     """What was approved for as long as the thread stays loaded."""
     joined: anyio.Event = field(default_factory=anyio.Event)
@@ -67,14 +69,16 @@ class Hub:
     def status_of(self, thread_id: str) -> ThreadStatus:
         if run := self.running(thread_id):
             return ThreadStatus(type="active", active_flags=["waitingOnApproval"] if run.approvals_waiting else [])
-        return ThreadStatus(type="idle" if thread_id in self.loaded else "notLoaded")
+        if (live := self.loaded.get(thread_id)) and live.runs_elsewhere:
+            return ThreadStatus(type="active", active_flags=[])
+        return ThreadStatus(type="idle" if live else "notLoaded")
 
     def running(self, thread_id: str) -> RunningTurn | None:
         return self.loaded[thread_id].running if thread_id in self.loaded else None
 
     def set_running(self, thread_id: str, run: RunningTurn | None) -> None:
         if live := self.loaded.get(thread_id):
-            live.running, live.streams = run, []
+            live.running, live.streams, live.runs_elsewhere = run, [], False
             self._reconsider_expiry(thread_id, live)
             self.announce_status(thread_id)
 
@@ -110,6 +114,7 @@ class Hub:
     def unsubscribe(self, peer: Peer, thread_id: str) -> None:
         live = self.loaded[thread_id]
         del live.subscribers[peer]
+        live.runs_elsewhere &= bool(live.subscribers)  # Nobody is left to look for.
         self._reconsider_expiry(thread_id, live)
 
     def disconnect(self, peer: Peer) -> None:

@@ -10,7 +10,7 @@ from threadtree.server.store import vectors, word_search
 from threadtree.server.store.database import Database
 from threadtree.server.store.transaction import Tx
 from threadtree.server.store.vectors import Candidate, Packed
-from threadtree.server.store.word_search import Match, Scope
+from threadtree.server.store.words import Match, Scope
 from threadtree.server.threads.embedder import Embedder
 
 _MEANING_SHARE = 0.5

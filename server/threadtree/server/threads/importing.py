@@ -96,6 +96,7 @@ class _Replay:
         while True:
             batch = await anyio.to_thread.run_sync(self._next_batch)
             async with core.disk.write() as tx:
+                await tx.hold(self._tree_id)
                 row = await threads.get(tx, transcript.thread_id)
                 if row and leases.is_held(row):
                     raise leases.busy(row)

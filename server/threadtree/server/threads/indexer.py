@@ -53,4 +53,5 @@ async def _index_some(store: Database, tree_id: int | None) -> bool:
         if not await indexing.is_behind(tx, tree_id):
             return False
     async with store.write(quietly=True) as tx:
-        return await indexing.index_some(tx, tree_id)
+        await indexing.index_some(tx, tree_id)
+    return True

@@ -1,16 +1,29 @@
-"""A running turn holds a short, renewed lease on its thread. An idle thread holds none."""
+"""A running turn holds a short, renewed lease on its thread. An idle thread holds none.
+
+Clocks only say when a lease may be taken away. What keeps its old holder from writing is the epoch, which each of a
+turn's commits checks with the tree held.
+"""
 
 import os
 import secrets
 import socket
+from functools import cache
+from pathlib import Path
 
 from threadtree.server.errors import Refusal
 from threadtree.server.ids import now_ms
-from threadtree.server.store.threads import ThreadRow
+from threadtree.server.store.threads import Lease, ThreadRow
 
 
-def new_owner() -> str:
-    return f"{os.getpid()} {secrets.token_hex(4)} {socket.gethostname()}"
+def take(thread: ThreadRow, until_ms: int) -> Lease:
+    lease = Lease(f"{os.getpid()} {secrets.token_hex(4)} {_place()}", thread.lease_epoch + 1)
+    thread.lease_owner, thread.lease_epoch, thread.lease_until_ms = *lease, until_ms
+    return lease
+
+
+def end(thread: ThreadRow) -> None:
+    """By its holder, or by whoever finds that it has run out."""
+    thread.lease_owner, thread.lease_epoch = None, thread.lease_epoch + 1
 
 
 def is_held(thread: ThreadRow) -> bool:
@@ -22,11 +35,20 @@ def busy(thread: ThreadRow) -> Refusal:
     return Refusal("busy", message, thread_id=thread.id, revision=thread.revision)
 
 
+@cache
+def _place() -> str:
+    """Where process ids mean the same. Containers can share a host's name, and machines a name too."""
+    try:
+        return f"{Path('/proc/sys/kernel/random/boot_id').read_text().strip()} {Path('/proc/self/ns/pid').readlink()}"
+    except OSError:
+        return socket.gethostname()
+
+
 def _has_died(owner: str) -> bool:
     """Spares the wait for a lease to run out. Being wrong is safe, since an owner checks its lease at each write."""
-    pid, _, host = owner.split(" ", 2)
+    pid, _, place = owner.split(" ", 2)
     # On Windows, signal 0 is a real signal.
-    if os.name != "posix" or host != socket.gethostname():
+    if os.name != "posix" or place != _place():
         return False
     try:
         os.kill(int(pid), 0)

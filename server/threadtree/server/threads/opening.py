@@ -46,11 +46,14 @@ async def start(caller: Caller, params: ThreadStartParams) -> ThreadStartRespons
     core, receipts = caller.core, Receipts(params, ThreadStartResponse)
     store = core.memory if params.ephemeral else core.disk
     async with store.write() as tx:
+        if params.request_key:
+            await tx.hold_name(params.request_key)
         if (result := await receipts.recall(tx)) is None:
             now = now_us()
             row = ThreadRow(
                 id=new_id(), tree_id=new_tree_id(), cwd=str(Path.cwd()), created_at_us=now, updated_at_us=now
             )
+            await tx.hold(row.tree_id)
             writer = Writer(tx, row)
             await overrides.apply(core, writer, params)
             await bring_into_being(core, store, writer, "new")
@@ -107,7 +110,7 @@ async def fork(caller: Caller, params: ThreadForkParams) -> ThreadForkResponse:
         raise invalid("a fork of an ephemeral thread is ephemeral; call thread/persist on the fork to store it")
     store = core.memory if params.ephemeral or from_memory else core.disk
     approved = await _ask_hooks(caller, params, store) if hooks.listeners(caller, methods.HOOK_BEFORE_FORK) else None
-    async with store.write() as tx:
+    async with store.write(params.thread_id) as tx:
         if (result := await receipts.recall(tx)) is None:
             fork_id = new_id()
             if store is core.store_of(params.thread_id):
@@ -157,7 +160,7 @@ async def _ask_hooks(caller: Caller, params: ThreadForkParams, store: Database) 
         source, point = await _fork_point(tx, params)
         item_id = await items.id_at(tx, source.tree_id, point)
     asked = HookBeforeForkParams(
-        thread_id=source.id, leaf_id=source.leaf_id, item_id=item_id, ephemeral=store.path is None
+        thread_id=source.id, leaf_id=source.leaf_id, item_id=item_id, ephemeral=store.location is None
     )
     await hooks.ask(caller, methods.HOOK_BEFORE_FORK, asked)
     return source.leaf_id

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from threadtree.server.context import queries
 from threadtree.server.store import items, word_search
 from threadtree.server.store.segments import Position
-from threadtree.server.store.word_search import Scope
+from threadtree.server.store.words import Scope
 from threadtree.server.threads import hybrid, indexer
 from threadtree.server.threads.core import Core
 

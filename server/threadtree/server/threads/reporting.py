@@ -93,7 +93,7 @@ async def _deliver(core: Core, result: Result, *, may_wait: bool) -> bool:
                 conversation = Conversation(writer)
                 calls, still_open = conversation.open_calls(), sum(is_open(entry.item) for entry in writer.step)
                 mid_reply = bool(writer.step) and (not calls or still_open > len(calls))
-                if mid_reply or writer.thread.lease_owner not in (None, run and run.owner):
+                if mid_reply or writer.thread.lease not in (None, run and run.lease):
                     return False
                 await conversation.add(item)
     except Refusal as refusal:

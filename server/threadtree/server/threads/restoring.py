@@ -10,9 +10,9 @@ from threadtree.protocol.calls.transcripts import ThreadImportResponse
 from threadtree.protocol.items import ReasoningItem
 from threadtree.server.errors import Refusal
 from threadtree.server.store import integrity, items, segments, threads, turns
-from threadtree.server.store.database import Database
 from threadtree.server.store.graft import TreeGraft
 from threadtree.server.store.segments import Position
+from threadtree.server.store.sqlite.database import SqliteDatabase
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
 from threadtree.server.threads import leases, opening, restored_rows
@@ -25,9 +25,10 @@ from threadtree.server.transcripts.lossless.staging import Staged, StagedThread,
 
 async def restore(core: Core, path: Path, tell_progress: Callable[[int], None]) -> ThreadImportResponse:
     with tempfile.TemporaryDirectory(prefix="threadtree-") as folder, path.open("rb") as file:
-        async with aclosing(Database(Path(folder) / "staged.db")) as scratch, scratch.write() as source:
+        async with aclosing(SqliteDatabase(Path(folder) / "staged.db")) as scratch, scratch.write() as source:
             staged = await stage(file, source, tell_progress)
             async with core.disk.write() as tx:
+                await tx.hold(staged.layout.tree_id)
                 graft = TreeGraft(source, tx, staged.layout.tree_id, staged.layout.stand_ins)
                 rows = await _Merge(core, tx, staged, graft).run()
     return ThreadImportResponse(
@@ -113,7 +114,7 @@ class _Merge:
             await self._reopen(writer, thread)
             if row.leaf_segment in graft.settled_on or row.open_turn_id != (writer.turn and writer.turn.id):
                 writer.record(Did.CONFIGURE)
-            row.lease_owner = None
+            leases.end(row)
         elif thread.leaf.at in graft.added:
             self._staged.warnings.append(f"thread {row.id} had gone on without the file, so the new items are a branch")
         await self._core.finish(writer)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import anyio
 
+from threadtree.server.store.threads import Lease
 from threadtree.server.threads.peers import Peer
 
 
@@ -13,8 +14,7 @@ from threadtree.server.threads.peers import Peer
 class RunningTurn:
     thread_id: str
     turn_id: str
-    owner: str
-    """Its name on the lease."""
+    lease: Lease
     starter: Peer
     steerable: bool
     audience: str
@@ -25,6 +25,8 @@ class RunningTurn:
     replying: anyio.Lock = field(default_factory=anyio.Lock)
     """Held from preparing a request to storing its reply, since nothing may be appended in the middle of a step."""
     reply_scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
+    has_mail: anyio.Event = field(default_factory=anyio.Event)
+    """Set when another server has left it a request. Its reader replaces it."""
     steers_waiting: int = 0
     approvals_waiting: int = 0
 

@@ -19,7 +19,7 @@ from threadtree.server.store import items, segments, threads, word_search
 from threadtree.server.store.database import Database
 from threadtree.server.store.segments import Position
 from threadtree.server.store.transaction import Tx
-from threadtree.server.store.word_search import Match, Scope
+from threadtree.server.store.words import Match, Scope
 from threadtree.server.threads import hybrid, indexer, paging
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.core import Core

@@ -1,8 +1,7 @@
-"""Notices what other processes do to the threads that are subscribed to here."""
+"""Notices what other processes do to the threads that are subscribed to or run here."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-
-import anyio
 
 from threadtree.protocol import methods
 from threadtree.protocol.notifications import ThreadDeletedNotification
@@ -11,29 +10,44 @@ from threadtree.server.store import threads
 from threadtree.server.threads.core import Core
 from threadtree.server.threads.events import notice
 
-_POLL_SECONDS = 0.25
-
 
 async def watch_other_processes(core: Core) -> None:
     while True:
-        await anyio.sleep(_POLL_SECONDS)
-        watched = [
-            each for each, live in core.hub.loaded.items() if live.subscribers and each not in core.ephemeral_ids
-        ]
-        if watched:
+        if watched := list(_worth_a_look(core, await core.disk.changes())):
             with suppress(Refusal):  # Whoever calls next is told that the store is failing.
                 async with core.disk.read() as tx:
                     progress = await threads.progress_of(tx, watched)
                 for thread_id in watched:
-                    if thread_id not in progress:
+                    if thread_id in progress:
+                        await _follow(core, thread_id, progress[thread_id])
+                    else:
                         announce_deleted(core, thread_id, only_if_loaded=True)
-                        continue
-                    revision, is_leased = progress[thread_id]
-                    core.hub.advance(thread_id, revision)
-                    if is_leased and not core.hub.running(thread_id):
-                        # Reading a thread ends its turn if the server that ran it has died.
-                        async with core.reading(thread_id):
-                            pass
+
+
+def _worth_a_look(core: Core, heard: dict[str, int] | None) -> Iterator[str]:
+    for thread_id in core.hub.loaded if heard is None else heard:
+        live = core.hub.loaded.get(thread_id)
+        is_watched = live and (live.subscribers or live.running) and thread_id not in core.ephemeral_ids
+        if live and is_watched and (heard is None or heard[thread_id] > live.revision):
+            yield thread_id
+
+
+async def _follow(core: Core, thread_id: str, progress: threads.Progress) -> None:
+    if (live := core.hub.loaded.get(thread_id)) is None:
+        return
+    is_current = progress.revision >= live.revision
+    core.hub.advance(thread_id, progress.revision)
+    if live.running:
+        if progress.has_mail:
+            live.running.has_mail.set()
+    elif is_current:
+        if live.runs_elsewhere != progress.is_leased:
+            live.runs_elsewhere = progress.is_leased
+            core.hub.announce_status(thread_id)
+        if progress.is_leased:
+            # Reading a thread ends its turn if the server that ran it has died.
+            async with core.reading(thread_id):
+                pass
 
 
 def announce_deleted(core: Core, thread_id: str, *, only_if_loaded: bool = False) -> None:

@@ -121,7 +121,7 @@ class StoreTooNewError(RequestError):
 
 
 class StoreUnavailableError(RequestError):
-    """The database cannot be opened, or its disk is full or failing."""
+    """The database cannot be opened or reached, or its disk is full or failing."""
 
 
 class ExportFailedError(RequestError):

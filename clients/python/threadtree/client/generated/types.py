@@ -3443,6 +3443,10 @@ class ErrorData(BaseModel):
     """
     What went wrong. Tolerate new values.
     """
+    retryable: bool | None = None
+    """
+    True if the same call may succeed later. Give a write a `requestKey`, so that repeating it is safe.
+    """
     thread_id: Annotated[str | None, Field(alias="threadId")] = None
     """
     The thread concerned.

@@ -42,7 +42,11 @@ def add_command(
     commands: Commands, name: str, summary: str, run: Run, *, creates_db: bool = False
 ) -> argparse.ArgumentParser:
     parser = commands.add_parser(name, help=summary, description=summary)
-    parser.add_argument("--db", metavar="PATH", help="the SQLite file (default: threadtree.db in your data folder)")
+    parser.add_argument(
+        "--db",
+        metavar="PATH|URL",
+        help="a SQLite file or postgresql://... (default: threadtree.db in your data folder)",
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON value instead of text")
     parser.set_defaults(run=partial(_execute, run, creates_db))
     return parser
@@ -88,7 +92,7 @@ async def _with_server(run: Run, creates_db: bool, args: argparse.Namespace, ter
     from threadtree.client import Client, ClientError, RequestError
 
     try:
-        if args.db and not creates_db and not Path(args.db).expanduser().exists():
+        if args.db and not creates_db and "://" not in args.db and not Path(args.db).expanduser().exists():
             raise Failure(Exit.NOT_FOUND, f"there is no database at {args.db}")
         async with Client.spawn(db=args.db) as client:
             return await run(args, client, terminal)

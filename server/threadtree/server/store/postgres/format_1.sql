@@ -1,15 +1,19 @@
--- Every row carries its tree, and only `threads` is ever read across trees.
+-- The tables of sqlite/format_1.sql, which says what each is for, with their columns in the same order.
+-- JSON is stored as text, since jsonb reorders keys and refuses NUL.
+
+CREATE TABLE formats (format INTEGER PRIMARY KEY);
 
 CREATE TABLE threads (
-    id TEXT PRIMARY KEY,
+    id TEXT COLLATE "C" PRIMARY KEY,
     tree_id BIGINT NOT NULL,
     revision BIGINT NOT NULL,
     leaf_id TEXT NOT NULL,
     leaf_segment BIGINT NOT NULL,
     leaf_depth BIGINT NOT NULL,
-    open_depth BIGINT,  -- where its unsettled step begins, on the leaf's segment
+    open_depth BIGINT,
     open_turn_id TEXT,
-    lease_owner TEXT,  -- set while a server runs the open turn
+    lease_owner TEXT,
+    lease_epoch BIGINT NOT NULL,
     lease_until_ms BIGINT NOT NULL,
     usage TEXT,
     name TEXT,
@@ -19,14 +23,14 @@ CREATE TABLE threads (
     sandbox TEXT NOT NULL,
     forked_from_id TEXT,
     forked_at_item_id TEXT,
-    parent_thread_id TEXT,  -- set on a sub-agent
-    task_turn_id TEXT,  -- the turn that holds its task
-    owes_result INTEGER NOT NULL,  -- whether that turn's result has yet to be appended to the parent
-    bounds TEXT,  -- the most that it may do, which its forks inherit
-    imported_records BIGINT NOT NULL,  -- how many records of its source file have been read
+    parent_thread_id TEXT COLLATE "C",
+    task_turn_id TEXT,
+    owes_result INTEGER NOT NULL,
+    bounds TEXT,
+    imported_records BIGINT NOT NULL,
     created_at_us BIGINT NOT NULL,
     updated_at_us BIGINT NOT NULL,
-    -- Copied from the path, so that listing and resuming read no items.
+
     preview TEXT NOT NULL,
     model TEXT,
     model_provider TEXT,
@@ -37,7 +41,6 @@ CREATE INDEX threads_by_parent ON threads (parent_thread_id) WHERE parent_thread
 CREATE INDEX threads_by_creation ON threads (archived, created_at_us, id);
 CREATE INDEX threads_by_update ON threads (archived, updated_at_us, id);
 
--- A linear run of items. It grew from the item at `first_depth - 1` of its parent, whose number is always lower.
 CREATE TABLE segments (
     tree_id BIGINT NOT NULL,
     segment BIGINT NOT NULL,
@@ -46,52 +49,51 @@ CREATE TABLE segments (
     last_depth BIGINT NOT NULL,
     owner_id TEXT NOT NULL,
     PRIMARY KEY (tree_id, segment)
-) WITHOUT ROWID;
+);
 
 CREATE TABLE items (
-    serial INTEGER PRIMARY KEY,
     tree_id BIGINT NOT NULL,
     segment BIGINT NOT NULL,
     depth BIGINT NOT NULL,
     step_depth BIGINT NOT NULL,
-    id TEXT NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
     parent_id TEXT,
     turn_id TEXT,
     type TEXT NOT NULL,
     started_at_ms BIGINT NOT NULL,
     completed_at_ms BIGINT,
-    size BIGINT NOT NULL,  -- bytes of its whole JSON
-    refs TEXT,             -- what of that JSON is in `blobs`
+    size BIGINT NOT NULL,
+    refs TEXT,
     body TEXT NOT NULL,
-    native TEXT
+    native TEXT,
+    PRIMARY KEY (tree_id, segment, depth)
 );
-CREATE UNIQUE INDEX items_by_position ON items (tree_id, segment, depth);
-CREATE UNIQUE INDEX items_by_id ON items (tree_id, id);
+-- With the tree first, a planner that has no statistics yet could take this index for a read by position.
+CREATE UNIQUE INDEX items_by_id ON items (id, tree_id);
 CREATE INDEX items_with_blobs ON items (tree_id) WHERE refs IS NOT NULL;
 
 CREATE TABLE blobs (
     tree_id BIGINT NOT NULL,
-    hash TEXT NOT NULL,
+    hash TEXT COLLATE "C" NOT NULL,
     content TEXT NOT NULL,
     PRIMARY KEY (tree_id, hash)
 );
 
--- Finds the items that act from afar (settings, edits, compactions, state) without scanning a path.
 CREATE TABLE marks (
     tree_id BIGINT NOT NULL,
     segment BIGINT NOT NULL,
-    key TEXT NOT NULL,
+    key TEXT COLLATE "C" NOT NULL,
     depth BIGINT NOT NULL,
-    reaches_id TEXT,  -- an item that this one keeps alive
+    reaches_id TEXT,
     PRIMARY KEY (tree_id, segment, key, depth)
-) WITHOUT ROWID;
+);
 CREATE INDEX marks_that_reach ON marks (tree_id) WHERE reaches_id IS NOT NULL;
 
 CREATE TABLE turns (
     tree_id BIGINT NOT NULL,
     segment BIGINT NOT NULL,
     depth BIGINT NOT NULL,
-    id TEXT NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
     last_segment BIGINT NOT NULL,
     last_depth BIGINT NOT NULL,
     answer_depth BIGINT,
@@ -100,80 +102,98 @@ CREATE TABLE turns (
     started_at_ms BIGINT NOT NULL,
     completed_at_ms BIGINT,
     PRIMARY KEY (tree_id, segment, depth)
-) WITHOUT ROWID;
-CREATE UNIQUE INDEX turns_by_id ON turns (tree_id, id);
+);
+CREATE UNIQUE INDEX turns_by_id ON turns (id, tree_id);
 
--- The leaves that a thread has left: the deepest one on each segment.
 CREATE TABLE heads (
     tree_id BIGINT NOT NULL,
-    thread_id TEXT NOT NULL,
+    thread_id TEXT COLLATE "C" NOT NULL,
     segment BIGINT NOT NULL,
     depth BIGINT NOT NULL,
     PRIMARY KEY (tree_id, thread_id, segment)
-) WITHOUT ROWID;
+);
 
 CREATE TABLE labels (
     tree_id BIGINT NOT NULL,
-    item_id TEXT NOT NULL,
+    item_id TEXT COLLATE "C" NOT NULL,
     label TEXT NOT NULL,
     PRIMARY KEY (tree_id, item_id)
-) WITHOUT ROWID;
+);
 
--- What each commit did, by id, for telling those who were not there.
 CREATE TABLE commits (
     tree_id BIGINT NOT NULL,
-    thread_id TEXT NOT NULL,
+    thread_id TEXT COLLATE "C" NOT NULL,
     revision BIGINT NOT NULL,
     events TEXT NOT NULL,
     PRIMARY KEY (tree_id, thread_id, revision)
 );
 
--- The first answer to each request key. `scope` is the thread that the request named, if any.
 CREATE TABLE receipts (
-    scope TEXT NOT NULL,
-    key TEXT NOT NULL,
+    scope TEXT COLLATE "C" NOT NULL,
+    key TEXT COLLATE "C" NOT NULL,
     tree_id BIGINT NOT NULL,
-    thread_id TEXT NOT NULL,
+    thread_id TEXT COLLATE "C" NOT NULL,
     fingerprint TEXT NOT NULL,
     result TEXT NOT NULL,
     PRIMARY KEY (scope, key)
 );
 CREATE INDEX receipts_by_thread ON receipts (thread_id);
 
--- Settled items that are not yet searchable. Indexing them in the same commit would make appends several times slower.
+CREATE TABLE mail (
+    tree_id BIGINT NOT NULL,
+    thread_id TEXT COLLATE "C" NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
+    lease_epoch BIGINT NOT NULL,
+    steer TEXT,
+    PRIMARY KEY (tree_id, thread_id, id)
+);
+
 CREATE TABLE unindexed (
     tree_id BIGINT NOT NULL,
     segment BIGINT NOT NULL,
     depth BIGINT NOT NULL,
     PRIMARY KEY (tree_id, segment, depth)
-) WITHOUT ROWID;
-CREATE TRIGGER item_added AFTER INSERT ON items WHEN new.completed_at_ms IS NOT NULL
-BEGIN INSERT INTO unindexed VALUES (new.tree_id, new.segment, new.depth); END;
-CREATE TRIGGER item_settled AFTER UPDATE ON items WHEN old.completed_at_ms IS NULL AND new.completed_at_ms IS NOT NULL
-BEGIN INSERT INTO unindexed VALUES (new.tree_id, new.segment, new.depth); END;
+);
+CREATE FUNCTION note_unindexed() RETURNS trigger LANGUAGE plpgsql
+AS 'BEGIN INSERT INTO threadtree.unindexed VALUES (new.tree_id, new.segment, new.depth); RETURN NULL; END';
+CREATE TRIGGER item_added AFTER INSERT ON items
+FOR EACH ROW WHEN (new.completed_at_ms IS NOT NULL) EXECUTE FUNCTION note_unindexed();
+CREATE TRIGGER item_settled AFTER UPDATE ON items
+FOR EACH ROW WHEN (old.completed_at_ms IS NULL AND new.completed_at_ms IS NOT NULL) EXECUTE FUNCTION note_unindexed();
 
--- A stretch of an item's text. `words` indexes it under the same number, and keeps no copy.
+CREATE SEQUENCE passage_numbers;
 CREATE TABLE passages (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    id BIGINT NOT NULL,
     tree_id BIGINT NOT NULL,
     segment BIGINT NOT NULL,
     depth BIGINT NOT NULL,
     source TEXT NOT NULL,
     field TEXT NOT NULL,
     start BIGINT NOT NULL,
-    length BIGINT NOT NULL
+    length BIGINT NOT NULL,
+    PRIMARY KEY (id, tree_id)
 );
 CREATE INDEX passages_by_position ON passages (tree_id, segment, depth);
-CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
+CREATE INDEX passages_by_age ON passages (tree_id, id);
 
--- A passage's embedding by one model: little-endian half floats of unit length, and their signs as bits.
+-- English stems with no stop words, since a phrase may be made of nothing else.
+CREATE TEXT SEARCH DICTIONARY stems (TEMPLATE = snowball, LANGUAGE = english);
+CREATE TEXT SEARCH CONFIGURATION stems (COPY = simple);
+ALTER TEXT SEARCH CONFIGURATION stems ALTER MAPPING FOR asciiword WITH stems;
+CREATE TABLE words (
+    tree_id BIGINT NOT NULL,
+    passage_id BIGINT NOT NULL,
+    lexemes TSVECTOR NOT NULL,
+    PRIMARY KEY (passage_id, tree_id),
+    FOREIGN KEY (passage_id, tree_id) REFERENCES passages (id, tree_id) ON DELETE CASCADE
+);
+CREATE INDEX words_by_lexeme ON words USING gin (lexemes);
+
 CREATE TABLE vectors (
     passage_id BIGINT NOT NULL,
     model TEXT NOT NULL,
     tree_id BIGINT NOT NULL,
-    sketch BLOB NOT NULL,
-    vector BLOB NOT NULL,
-    PRIMARY KEY (passage_id, model)
+    sketch BYTEA NOT NULL,
+    vector BYTEA NOT NULL,
+    PRIMARY KEY (passage_id, model, tree_id)
 );
-CREATE INDEX vector_sketches ON vectors (passage_id, model, sketch);
-CREATE INDEX passages_by_age ON passages (tree_id, id);

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from threadtree.server.errors import Refusal
+from threadtree.server.store.database import too_new
 from threadtree.server.store.transaction import Tx
 
 APPLICATION_ID = int.from_bytes(b"ThTr")
@@ -20,11 +21,7 @@ async def format_of(tx: Tx, name: str, scripts: Sequence[Path]) -> int:
     if application != APPLICATION_ID and (tables or application or version):
         raise Refusal("storeCorrupt", f"{name} is another program's SQLite database, not a Threadtree one")
     if version > len(scripts):
-        raise Refusal(
-            "storeTooNew",
-            f"{name} is in format {version}, from a newer Threadtree; this one reads up to format {len(scripts)}. "
-            "Upgrade Threadtree, or choose another file with --db",
-        )
+        raise too_new(name, version, len(scripts))
     return int(version)
 
 

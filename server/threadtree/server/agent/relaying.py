@@ -1,0 +1,61 @@
+"""Steers or interrupts a turn that another server runs, by leaving it a letter in the store."""
+
+import anyio
+
+from threadtree.protocol.calls.turns import TurnSteerParams, TurnSteerResponse
+from threadtree.protocol.items import UserMessageItem
+from threadtree.server.agent.steering import Steer
+from threadtree.server.ids import new_id
+from threadtree.server.store import mail
+from threadtree.server.store.database import BUSY_SECONDS
+from threadtree.server.store.threads import ThreadRow
+from threadtree.server.threads import leases
+from threadtree.server.threads.caller import Caller
+from threadtree.server.threads.core import Core
+from threadtree.server.threads.receipts import Receipts
+
+_LOOK_SECONDS = 0.05
+
+
+async def steer(
+    caller: Caller, thread: ThreadRow, params: TurnSteerParams, message: UserMessageItem
+) -> TurnSteerResponse | None:
+    """None if the turn ended first. Then, as after a refusal, the message was not stored and never will be."""
+    core, keyed = caller.core, params if params.retry_key else params.model_copy(update={"request_key": new_id()})
+    asked = Steer(params=keyed.model_dump(mode="json", exclude_unset=True), message=message)
+    await _send(core, thread, asked.model_dump_json())
+    async with core.reading(thread.id) as (tx, now):
+        if (result := await Receipts(keyed, TurnSteerResponse).recall(tx)) is None and now.lease == thread.lease:
+            raise leases.busy(now)
+        return result
+
+
+async def interrupt(caller: Caller, thread: ThreadRow) -> None:
+    """Returns once the turn has ended."""
+    caller.step_aside()
+    await _send(caller.core, thread, None)
+    async with caller.core.reading(thread.id) as (_, now):
+        if now.lease == thread.lease:
+            raise leases.busy(now)
+
+
+async def _send(core: Core, thread: ThreadRow, steer: str | None) -> None:
+    """Waits until the letter is taken or the lease has ended, as it soon does if its holder is dead or paused."""
+    letter = mail.Letter(thread.tree_id, thread.id, new_id(), thread.lease_epoch, steer)
+    async with core.writing(thread.id) as writer:
+        if writer.thread.lease != thread.lease:
+            return
+        await mail.post(writer.tx, letter)
+    try:
+        with anyio.move_on_after(BUSY_SECONDS):
+            while await _is_pending(core, thread, letter):
+                await anyio.sleep(_LOOK_SECONDS)
+    finally:
+        with anyio.CancelScope(shield=True):
+            async with core.transaction(thread.id, write=True) as tx:
+                await mail.take(tx, letter)
+
+
+async def _is_pending(core: Core, thread: ThreadRow, letter: mail.Letter) -> bool:
+    async with core.reading(thread.id) as (tx, now):
+        return now.lease == thread.lease and await mail.is_waiting(tx, letter)

@@ -1,0 +1,1 @@
+"""What is particular to PostgreSQL. Only `address` may be imported without the extra `postgres`."""

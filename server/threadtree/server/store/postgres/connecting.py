@@ -1,0 +1,113 @@
+"""A connection to PostgreSQL, set up to store what SQLite would, and its failures in our terms."""
+
+import math
+import re
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import psycopg
+from psycopg import errors
+from psycopg.abc import Buffer
+from psycopg.adapt import AdaptersMap, Dumper, Loader
+
+from threadtree.server.errors import Refusal
+from threadtree.server.store.database import BUSY_SECONDS
+from threadtree.server.store.postgres.address import Address
+from threadtree.server.store.transaction import Row
+
+Connection = psycopg.AsyncConnection[Row]
+SCHEMA = "threadtree"
+
+# Every query has an index made for it. A plan that was cached while a table was small would go on scanning it.
+_SETTINGS = f"SET search_path = {SCHEMA}; SET enable_seqscan = off; SET jit = off; SET lock_timeout = '{BUSY_SECONDS}s'"
+_ESCAPED = re.compile("\x01([\x01\x02])")
+
+
+class _TextDumper(Dumper):
+    """PostgreSQL's text cannot hold NUL. It is stored as U+0001 U+0002, and U+0001 doubled. JSON has neither."""
+
+    def dump(self, obj: str) -> bytes:
+        return obj.encode().replace(b"\x01", b"\x01\x01").replace(b"\0", b"\x01\x02")
+
+
+class _TextLoader(Loader):
+    def load(self, data: Buffer) -> str:
+        text = str(data, "utf-8")
+        return _ESCAPED.sub(lambda pair: "\0" if pair[1] == "\x02" else "\x01", text) if "\x01" in text else text
+
+
+class _FlagDumper(Dumper):
+    """Flags are integers in both databases."""
+
+    def dump(self, obj: bool) -> bytes:
+        return b"1" if obj else b"0"
+
+
+def options_for(address: Address, timeout: float) -> dict[str, Any]:
+    """For `Connection.connect`. The URL's own options win, but for the encoding."""
+    adapters = AdaptersMap(psycopg.adapters)
+    adapters.register_dumper(str, _TextDumper)
+    adapters.register_dumper(bool, _FlagDumper)
+    adapters.register_loader("text", _TextLoader)
+    defaults = {"connect_timeout": math.ceil(timeout), "keepalives_idle": 30, "fallback_application_name": "threadtree"}
+    ours = {
+        "autocommit": True,
+        "client_encoding": "UTF8",
+        "context": adapters,
+        "cursor_factory": psycopg.AsyncRawCursor,
+    }
+    return defaults | address.options | ours
+
+
+async def configure(connection: Connection) -> None:
+    await connection.execute(_SETTINGS.encode())
+
+
+@asynccontextmanager
+async def connected(options: dict[str, Any]) -> AsyncIterator[Connection]:
+    """One outside the pool. Closing it rolls back whatever it has open, and waits for no answer."""
+    connection = await Connection.connect(**options)
+    try:
+        yield connection
+    finally:
+        await connection.close()
+
+
+def cut(connection: Connection) -> None:
+    """Fails whatever is waiting on it, at once. Cancelling would ask the database first, which is not answering."""
+    with (
+        suppress(OSError, psycopg.Error),
+        socket.fromfd(connection.fileno(), socket.AF_INET, socket.SOCK_STREAM) as link,
+    ):
+        link.shutdown(socket.SHUT_RDWR)
+
+
+def cause_of(error: psycopg.Error) -> str:
+    """Only its first line: the detail after it may quote a row."""
+    return " ".join((error.diag.message_primary or str(error)).partition("\n")[0].split())[:300] or "no answer"
+
+
+def refusal_for(error: BaseException, name: str, *, committing: bool = False) -> Refusal | None:
+    """None if the fault is ours."""
+    if not isinstance(error, psycopg.Error):
+        return None
+    cause = cause_of(error)
+    match error:
+        case errors.LockNotAvailable() | errors.DeadlockDetected() | errors.SerializationFailure():
+            return Refusal("busy", f"another server has kept this part of {name} locked; try again")
+        case errors.ReadOnlySqlTransaction() | errors.InsufficientPrivilege():
+            return Refusal("storeReadOnly", f"{name} refused the call, and nothing was written: {cause}")
+        case errors.DataCorrupted() | errors.IndexCorrupted():
+            return Refusal("storeCorrupt", f"{name} is damaged: {cause}")
+        case psycopg.OperationalError() | errors.IdleInTransactionSessionTimeout() if committing:
+            doubt = "The write may have been stored: repeat it with the same requestKey, or read the thread"
+            return Refusal("storeUnavailable", f"{name} failed during a commit: {cause}. {doubt}")
+        case psycopg.OperationalError() | errors.IdleInTransactionSessionTimeout():
+            return unavailable(name, cause)
+    return None
+
+
+def unavailable(name: str, cause: str) -> Refusal:
+    return Refusal("storeUnavailable", f"cannot use {name}: {cause}. Nothing was written; try again")

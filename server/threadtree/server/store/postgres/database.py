@@ -1,0 +1,170 @@
+"""A PostgreSQL database that several servers share. Writes to different trees run side by side."""
+
+import json
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, nullcontext, suppress
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import anyio
+import psycopg
+from psycopg_pool import AsyncConnectionPool, PoolTimeout
+
+from threadtree.server.config import Config
+from threadtree.server.errors import Refusal
+from threadtree.server.store.database import BUSY_SECONDS, Database
+from threadtree.server.store.postgres import address, connecting, migrations
+from threadtree.server.store.postgres.connecting import Connection
+from threadtree.server.store.postgres.lookout import CHANNEL, Lookout
+from threadtree.server.store.postgres.transaction import PostgresTx
+from threadtree.server.store.transaction import Tx
+
+_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED"
+"""Each statement sees all that was committed before it, so also what the last holder of its tree wrote."""
+_POOL_WAIT_SECONDS = 0.5
+
+
+class PostgresDatabase(Database):
+    def __init__(self, url: str, config: Config, scripts: Sequence[Path] = migrations.SCRIPTS) -> None:
+        where = address.parse(url)
+        super().__init__(where.shown)
+        self._name, self._scripts = where.shown, scripts
+        self._options = connecting.options_for(where, config.db_timeout)
+        # Their warnings repeat at every attempt, and may quote a row. The lookout logs each outage once.
+        for library in ("psycopg", "psycopg.pool"):
+            logging.getLogger(library).setLevel(logging.CRITICAL)
+        self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
+            kwargs=self._options,
+            configure=connecting.configure,
+            min_size=1,
+            max_size=config.db_connections,
+            # It tries again whenever a call needs a connection, so its own ever longer pauses would only delay that.
+            reconnect_timeout=1,
+            open=False,
+        )
+        self._lookout = Lookout(self._name, self._options, config, self._pool.drain)
+        self._is_open = False
+        self._opening = anyio.Lock()
+        self._slow_reads = anyio.Semaphore(config.db_connections // 2)
+        self._queues: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
+        """By thread, so that the writers of a busy one wait here, and do not each take a connection to wait on."""
+        self._unsent: dict[str, int] = {}
+        self._has_news = anyio.Event()
+
+    @asynccontextmanager
+    async def read(self) -> AsyncIterator[Tx]:
+        async with self._transaction(_READ) as tx:
+            yield tx
+
+    @asynccontextmanager
+    async def search(self) -> AsyncIterator[Tx]:
+        async with self._slow_reads, self._transaction(_READ) as tx:
+            yield tx
+
+    snapshot = search
+
+    @asynccontextmanager
+    async def write(self, thread_id: str | None = None, *, quietly: bool = False) -> AsyncIterator[Tx]:
+        if not quietly:
+            self.written.set()
+        queue = self._queues.setdefault(thread_id, anyio.Lock(fast_acquire=True)) if thread_id else nullcontext()
+        async with queue, self._transaction(_WRITE) as tx:
+            if thread_id:
+                await tx.hold_tree_of(thread_id)
+            yield tx
+
+    async def attend(self) -> None:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._lookout.run)
+            await self._send_news()
+
+    async def changes(self) -> dict[str, int] | None:
+        return await self._lookout.changes()
+
+    async def purge_log(self) -> None:
+        """Its log and its dead rows are the operator's."""
+
+    async def aclose(self) -> None:
+        with anyio.CancelScope(shield=True):
+            await self._pool.close(timeout=1)
+
+    @asynccontextmanager
+    async def _transaction(self, begin: str) -> AsyncIterator[PostgresTx]:
+        with anyio.CancelScope(shield=True):
+            tx, committing = await self._begin(begin), False
+            try:
+                yield tx
+                committing = begin == _WRITE
+                await tx.run("COMMIT")
+            except BaseException as error:
+                with suppress(psycopg.Error):
+                    await tx.run("ROLLBACK")
+                if refusal := connecting.refusal_for(error, self._name, committing=committing):
+                    raise refusal from None
+                raise
+            finally:
+                await self._give_back(tx.connection)
+            for thread_id, revision in tx.news.items():
+                self._unsent[thread_id] = max(revision, self._unsent.get(thread_id, 0))
+                self._has_news.set()
+            for callback in tx.after_commit:
+                callback()
+
+    async def _begin(self, begin: str) -> PostgresTx:
+        """A connection that died in the pool fails here, where trying another is safe."""
+        await self._open()
+        deadline = anyio.current_time() + BUSY_SECONDS
+        while anyio.current_time() < deadline:
+            self._check_reachable()
+            with suppress(PoolTimeout):
+                tx = PostgresTx(await self._pool.getconn(_POOL_WAIT_SECONDS))
+                try:
+                    self._lookout.working[tx.connection] = tx.connection.info.backend_pid
+                    await tx.run(begin)
+                    return tx
+                except psycopg.Error:
+                    await self._give_back(tx.connection)
+        raise Refusal("busy", f"no connection to {self._name} came free in {BUSY_SECONDS} s; see db_connections")
+
+    async def _give_back(self, connection: Connection) -> None:
+        self._lookout.working.pop(connection, None)
+        await self._pool.putconn(connection)
+
+    def _check_reachable(self) -> None:
+        if cause := self._lookout.outage:
+            raise connecting.unavailable(self._name, cause)
+
+    async def _open(self) -> None:
+        if self._is_open:
+            return
+        async with self._opening:
+            self._check_reachable()
+            if not self._is_open:
+                await self._upgrade()
+                await self._pool.open()
+                self._is_open = True
+
+    async def _upgrade(self) -> None:
+        try:
+            async with connecting.connected(self._options) as connection:
+                self._lookout.working[connection] = connection.info.backend_pid
+                try:
+                    await connecting.configure(connection)
+                    await migrations.bring_up_to_date(PostgresTx(connection), self._name, self._scripts)
+                finally:
+                    del self._lookout.working[connection]
+        except psycopg.Error as error:
+            cause = connecting.cause_of(error)
+            raise connecting.refusal_for(error, self._name) or connecting.unavailable(self._name, cause) from None
+
+    async def _send_news(self) -> None:
+        """After the commits and not in them, since commits that notify wait for each other across the database."""
+        while True:
+            await self._has_news.wait()
+            news, self._unsent, self._has_news = self._unsent, {}, anyio.Event()
+            sql = f"SELECT pg_notify('{CHANNEL}', payload) FROM json_array_elements_text(?) AS payload"
+            with suppress(Refusal):  # Whoever misses it catches up at their next sweep.
+                async with self._transaction(_WRITE) as tx:
+                    await tx.run(sql, json.dumps([json.dumps(each) for each in news.items()]))

@@ -1,0 +1,43 @@
+"""The stored format and its upgrades. Format N is what the first N scripts make; a released script never changes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from threadtree.server.errors import Refusal
+from threadtree.server.store.database import too_new
+from threadtree.server.store.postgres.connecting import SCHEMA
+from threadtree.server.store.postgres.transaction import PostgresTx
+
+SCRIPTS = [Path(__file__).with_name("format_1.sql")]
+
+
+async def bring_up_to_date(tx: PostgresTx, name: str, scripts: Sequence[Path]) -> None:
+    """Of servers that start together, one upgrades, all or nothing, and the others wait for it and find it done."""
+    if await _format_of(tx, name, scripts) == len(scripts):
+        return
+    await tx.run("BEGIN ISOLATION LEVEL READ COMMITTED")
+    await tx.run("SET LOCAL lock_timeout = 0")
+    await tx.hold_name("threadtree: upgrade")
+    found = await _format_of(tx, name, scripts)
+    # `IF NOT EXISTS` would need the right to make a schema even where an administrator has made this one.
+    if not await tx.row("SELECT 1 FROM pg_namespace WHERE nspname = ?", SCHEMA):
+        await tx.run(f"CREATE SCHEMA {SCHEMA}")
+    for number, script in enumerate(scripts[found:], found + 1):
+        await tx.connection.execute(script.read_bytes())
+        await tx.run("INSERT INTO formats VALUES (?)", number)
+    await tx.run("COMMIT")
+
+
+async def _format_of(tx: PostgresTx, name: str, scripts: Sequence[Path]) -> int:
+    """Refuses a database that is not ours to change. Zero means that it is empty."""
+    if (encoding := tx.connection.info.parameter_status("server_encoding")) != "UTF8":
+        raise Refusal("storeCorrupt", f"{name} is encoded in {encoding}; create the database with ENCODING 'UTF8'")
+    tables = await tx.rows("SELECT tablename FROM pg_tables WHERE schemaname = ?", SCHEMA)
+    if not tables:
+        return 0
+    if ("formats",) not in tables:
+        raise Refusal("storeCorrupt", f"the schema {SCHEMA} of {name} holds another program's tables")
+    [(found,)] = await tx.rows("SELECT coalesce(max(format), 0) FROM formats")
+    if found > len(scripts):
+        raise too_new(name, found, len(scripts))
+    return int(found)

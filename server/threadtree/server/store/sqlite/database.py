@@ -1,0 +1,180 @@
+"""A SQLite database, on disk or in memory: its connections, its transactions, and its failures in our terms."""
+
+import os
+import sqlite3
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import aclosing, asynccontextmanager, contextmanager
+from pathlib import Path
+
+import aiosqlite
+import anyio
+
+from threadtree.server.errors import Refusal
+from threadtree.server.store.database import BUSY_SECONDS, Database
+from threadtree.server.store.sqlite import migrations
+from threadtree.server.store.sqlite.transaction import SqliteTx
+from threadtree.server.store.transaction import Tx
+
+_POLL_SECONDS = 0.25
+_WAL_BYTES_KEPT = 16 * 1024 * 1024
+_CACHE_KIB = 12 * 1024
+"""Holds the pages of one batch of an import, which would otherwise be written to the log more than once."""
+
+
+class _Lane:
+    """A connection and the queue for it. It is opened at first use."""
+
+    def __init__(self) -> None:
+        self.lock = anyio.Lock(fast_acquire=True)
+        self.connection: aiosqlite.Connection | None = None
+
+
+class SqliteDatabase(Database):
+    def __init__(self, path: Path | None, scripts: Sequence[Path] = migrations.SCRIPTS) -> None:
+        super().__init__(str(path) if path else None, path)
+        self._name = str(path or "the in-memory store")
+        self._scripts = scripts
+        self._writer = _Lane()
+        # Reads have a connection of their own, so that they never wait for another process's write.
+        self._reader = _Lane() if path else self._writer
+        self._searcher = _Lane() if path else self._writer
+
+    @asynccontextmanager
+    async def read(self) -> AsyncIterator[Tx]:
+        async with self._transaction(self._reader, "BEGIN") as tx:
+            yield tx
+
+    @asynccontextmanager
+    async def search(self) -> AsyncIterator[Tx]:
+        async with self._transaction(self._searcher, "BEGIN") as tx:
+            yield tx
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Tx]:
+        """On a connection of its own, or on a copy of the memory."""
+        async with aclosing(SqliteDatabase(self.path, self._scripts)) as twin:
+            if self.path is None:
+                async with self._connection(self._reader) as source, twin._connection(twin._reader) as copy:
+                    await source.backup(copy)
+            async with twin.read() as tx:
+                yield tx
+
+    @asynccontextmanager
+    async def write(self, thread_id: str | None = None, *, quietly: bool = False) -> AsyncIterator[Tx]:
+        if not quietly:
+            self.written.set()
+        # A deferred transaction that reads first would fail at once, rather than wait, if another process wrote.
+        async with self._transaction(self._writer, "BEGIN IMMEDIATE") as tx:
+            yield tx
+
+    async def attend(self) -> None:
+        """A file needs no attention."""
+
+    async def changes(self) -> dict[str, int] | None:
+        await anyio.sleep(_POLL_SECONDS)
+        return None
+
+    async def purge_log(self) -> None:
+        async with self._connection(self._writer) as connection:
+            await connection.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    async def aclose(self) -> None:
+        """A connection left open would keep the process from exiting."""
+        with anyio.CancelScope(shield=True):
+            for lane in (self._searcher, self._reader, self._writer):
+                async with lane.lock:
+                    if lane.connection:
+                        await lane.connection.close()
+                        lane.connection = None
+
+    @asynccontextmanager
+    async def _transaction(self, lane: _Lane, begin: str) -> AsyncIterator[Tx]:
+        async with self._connection(lane) as connection:
+            tx = SqliteTx(connection)
+            await tx.run(begin)
+            try:
+                yield tx
+                await connection.commit()
+            except BaseException:
+                await connection.rollback()
+                raise
+            for callback in tx.after_commit:
+                callback()
+
+    @asynccontextmanager
+    async def _connection(self, lane: _Lane) -> AsyncIterator[aiosqlite.Connection]:
+        async with lane.lock:
+            with anyio.CancelScope(shield=True), self._translated_errors():
+                lane.connection = lane.connection or await self._open()
+                yield lane.connection
+
+    async def _open(self) -> aiosqlite.Connection:
+        connection = await aiosqlite.connect(self._uri(), uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+        try:
+            tx = SqliteTx(connection)
+            outdated = await migrations.format_of(tx, self._name, self._scripts) < len(self._scripts)
+            await connection.executescript(
+                "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;"
+                f"PRAGMA journal_size_limit = {_WAL_BYTES_KEPT}; PRAGMA cache_size = -{_CACHE_KIB}"
+            )
+            if outdated:
+                await _use_wal(tx)
+                await tx.run("BEGIN IMMEDIATE")
+                await migrations.upgrade(tx, self._name, self._scripts)
+                await connection.commit()
+        except BaseException:
+            await connection.close()
+            raise
+        return connection
+
+    def _uri(self) -> str:
+        if self.path is None:
+            return ":memory:"
+        try:
+            if not self.path.exists():
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                # SQLite gives its -wal and -shm files the mode of this one.
+                self.path.touch(mode=0o600)
+        except OSError as error:
+            raise Refusal("storeUnavailable", f"cannot create {self.path}: {error.strerror}") from error
+        # Reading in WAL mode means making files beside the database, unless SQLite is told that nothing changes it.
+        frozen = not os.access(self.path.parent, os.W_OK) and not Path(f"{self.path}-wal").exists()
+        return self.path.as_uri() + ("?immutable=1" if frozen else "")
+
+    @contextmanager
+    def _translated_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            match _code(error):
+                case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+                    raise Refusal("busy", f"another process has kept {self._name} locked; try again") from error
+                case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
+                    raise Refusal("storeReadOnly", f"{self._name} is read-only; nothing was written") from error
+                case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                    cause = "is corrupt, or is not a database. It was left as it is"
+                    raise Refusal("storeCorrupt", f"{self._name} {cause}; restore it or use another --db") from error
+                case sqlite3.SQLITE_FULL:
+                    raise Refusal(
+                        "storeUnavailable", f"the disk of {self._name} is full; nothing was written"
+                    ) from error
+                case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_IOERR:
+                    cause = "check that it is a file, its permissions, and the space on its disk"
+                    raise Refusal("storeUnavailable", f"cannot read or write {self._name}: {cause}") from error
+            raise
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+async def _use_wal(tx: Tx) -> None:
+    """Changing the journal mode ignores the busy timeout when two processes open a new file together."""
+    deadline = anyio.current_time() + BUSY_SECONDS
+    while True:
+        try:
+            return await tx.run("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if _code(error) != sqlite3.SQLITE_BUSY or anyio.current_time() > deadline:
+                raise
+        await anyio.sleep(0.01)

@@ -1,0 +1,61 @@
+"""The word index as an FTS5 table that keeps no copy of the text."""
+
+from collections.abc import Iterable, Sequence
+
+from threadtree.server.context.queries import Term
+from threadtree.server.store.transaction import Tx
+from threadtree.server.store.words import MATCH_COLUMNS, Expression, Match, Scope, is_prefix
+
+_MATCHING = "FROM words CROSS JOIN passages p WHERE words MATCH ? AND p.id = words.rowid"
+
+
+class Fts5Words:
+    def __init__(self, tx: Tx) -> None:
+        self._tx = tx
+
+    async def new_numbers(self, count: int) -> Sequence[int]:
+        [(last,)] = await self._tx.rows("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'passages'")
+        return range(last + 1, last + 1 + count)
+
+    async def add(self, tree_id: int, texts: Iterable[tuple[int, str]]) -> None:
+        await self._tx.run_many("INSERT INTO words (rowid, text) VALUES (?, ?)", texts)
+
+    async def remove(self, tree_id: int, texts: Iterable[tuple[int, str]]) -> None:
+        await self._tx.run_many("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", texts)
+
+    async def sweep(self) -> None:
+        """Until its parts are merged, the index only notes a deletion and still holds the words."""
+        await self._tx.run("INSERT INTO words (words) VALUES ('optimize')")
+
+    async def counts(self, terms: Sequence[Term], most: int) -> Sequence[int]:
+        counting = f"(SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT {most}))"
+        [counts] = await self._tx.rows(f"SELECT {', '.join([counting] * len(terms))}", *map(_phrase, terms))
+        return counts
+
+    async def scored(self, expression: Expression, scope: Scope, most: int) -> list[Match]:
+        before, before_args, condition, args = scope.sql()
+        rows = await self._tx.rows(
+            f"{before} SELECT {MATCH_COLUMNS}, -bm25(words) {_MATCHING} AND {condition}"
+            f" ORDER BY words.rowid DESC LIMIT {most}",
+            *before_args,
+            _written(expression),
+            *args,
+        )
+        return list(map(Match._make, rows))
+
+    async def newest_by_branch(self, expression: Expression) -> list[Match]:
+        rows = await self._tx.rows(
+            f"SELECT {MATCH_COLUMNS}, max(p.id) AS newest {_MATCHING} GROUP BY p.tree_id, p.segment"
+            " ORDER BY newest DESC",
+            _written(expression),
+        )
+        return [Match._make((*row[:-1], 0.0)) for row in rows]
+
+
+def _written(expression: Expression) -> str:
+    return " AND ".join(f"({' OR '.join(map(_phrase, group))})" for group in expression)
+
+
+def _phrase(term: Term) -> str:
+    """A term holds only letters and digits, so quoting it is enough."""
+    return f'"{" ".join(term)}"' + (" *" if is_prefix(term) else "")
