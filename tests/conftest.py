@@ -53,10 +53,8 @@ def _isolated_environment(tmp_path_factory):
         patch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path_factory.mktemp("no-vocabulary")))
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data-home")))
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config-home")))
-        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
-            # Each server would compile all its libraries again, which takes longer than most tests do.
-            patch.delenv("PYTHONDONTWRITEBYTECODE")
-            patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
+        # Each server would compile its code again, which takes longer than most tests do.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         yield
 
 
