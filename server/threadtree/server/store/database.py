@@ -42,6 +42,10 @@ class Database(ABC):
         """Holds the tree of the thread, if one is named and exists. For any other tree, call `Tx.hold`."""
 
     @abstractmethod
+    async def formats(self) -> tuple[int, int]:
+        """The format that is stored, or zero, and the one that use would bring it to. This alone changes nothing."""
+
+    @abstractmethod
     async def attend(self) -> None:
         """Does whatever the connection needs for as long as a server runs. Cancel it to end it."""
 

@@ -48,6 +48,9 @@ class Words(Protocol):
     async def new_numbers(self, count: int) -> Sequence[int]:
         """For passages about to be inserted, rising. None is used again, so leftover words can match nothing."""
 
+    async def number_after(self, last: int) -> None:
+        """Call it after inserting passages under numbers that they had in another database."""
+
     async def add(self, tree_id: int, texts: Iterable[tuple[int, str]]) -> None:
         """Each with its passage's number."""
 

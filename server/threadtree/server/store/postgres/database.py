@@ -75,6 +75,10 @@ class PostgresDatabase(Database):
                 await tx.hold_tree_of(thread_id)
             yield tx
 
+    async def formats(self) -> tuple[int, int]:
+        async with self._unpooled() as tx:
+            return await migrations.format_of(tx, self._name, self._scripts), len(self._scripts)
+
     async def attend(self) -> None:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._lookout.run)
@@ -147,12 +151,17 @@ class PostgresDatabase(Database):
                 self._is_open = True
 
     async def _upgrade(self) -> None:
+        async with self._unpooled() as tx:
+            await migrations.bring_up_to_date(tx, self._name, self._scripts)
+
+    @asynccontextmanager
+    async def _unpooled(self) -> AsyncIterator[PostgresTx]:
         try:
             async with connecting.connected(self._options) as connection:
                 self._lookout.working[connection] = connection.info.backend_pid
                 try:
                     await connecting.configure(connection)
-                    await migrations.bring_up_to_date(PostgresTx(connection), self._name, self._scripts)
+                    yield PostgresTx(connection)
                 finally:
                     del self._lookout.working[connection]
         except psycopg.Error as error:

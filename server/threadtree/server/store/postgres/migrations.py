@@ -13,12 +13,12 @@ SCRIPTS = [Path(__file__).with_name("format_1.sql")]
 
 async def bring_up_to_date(tx: PostgresTx, name: str, scripts: Sequence[Path]) -> None:
     """Of servers that start together, one upgrades, all or nothing, and the others wait for it and find it done."""
-    if await _format_of(tx, name, scripts) == len(scripts):
+    if await format_of(tx, name, scripts) == len(scripts):
         return
     await tx.run("BEGIN ISOLATION LEVEL READ COMMITTED")
     await tx.run("SET LOCAL lock_timeout = 0")
     await tx.hold_name("threadtree: upgrade")
-    found = await _format_of(tx, name, scripts)
+    found = await format_of(tx, name, scripts)
     # `IF NOT EXISTS` would need the right to make a schema even where an administrator has made this one.
     if not await tx.row("SELECT 1 FROM pg_namespace WHERE nspname = ?", SCHEMA):
         await tx.run(f"CREATE SCHEMA {SCHEMA}")
@@ -28,7 +28,7 @@ async def bring_up_to_date(tx: PostgresTx, name: str, scripts: Sequence[Path]) -
     await tx.run("COMMIT")
 
 
-async def _format_of(tx: PostgresTx, name: str, scripts: Sequence[Path]) -> int:
+async def format_of(tx: PostgresTx, name: str, scripts: Sequence[Path]) -> int:
     """Refuses a database that is not ours to change. Zero means that it is empty."""
     if (encoding := tx.connection.info.parameter_status("server_encoding")) != "UTF8":
         raise Refusal("storeCorrupt", f"{name} is encoded in {encoding}; create the database with ENCODING 'UTF8'")

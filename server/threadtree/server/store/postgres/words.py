@@ -30,6 +30,9 @@ class TsvectorWords:
         )
         return [number for (number,) in rows]
 
+    async def number_after(self, last: int) -> None:
+        await self._tx.run("SELECT setval('passage_numbers', greatest(last_value, ?)) FROM passage_numbers", last)
+
     async def add(self, tree_id: int, texts: Iterable[tuple[int, str]]) -> None:
         rows = ((tree_id, number, _plain(text)) for number, text in texts)
         await self._tx.run_many("INSERT INTO words VALUES (?, ?, to_tsvector('stems', ?))", rows)

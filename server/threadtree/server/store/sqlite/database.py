@@ -67,6 +67,15 @@ class SqliteDatabase(Database):
         async with self._transaction(self._writer, "BEGIN IMMEDIATE") as tx:
             yield tx
 
+    async def formats(self) -> tuple[int, int]:
+        if self.path is None or not os.path.exists(self.path):
+            return 0, len(self._scripts)
+        if not os.path.isfile(self.path) or not os.access(self.path, os.R_OK):
+            raise Refusal("storeUnavailable", f"cannot read {self._name}: check that it is a file, and its permissions")
+        with self._translated_errors():
+            async with aiosqlite.connect(self._uri(), uri=True, timeout=BUSY_SECONDS) as connection:
+                return await migrations.format_of(SqliteTx(connection), self._name, self._scripts), len(self._scripts)
+
     async def attend(self) -> None:
         """A file needs no attention."""
 

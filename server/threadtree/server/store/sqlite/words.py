@@ -17,6 +17,9 @@ class Fts5Words:
         [(last,)] = await self._tx.rows("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'passages'")
         return range(last + 1, last + 1 + count)
 
+    async def number_after(self, last: int) -> None:
+        """AUTOINCREMENT has noted them."""
+
     async def add(self, tree_id: int, texts: Iterable[tuple[int, str]]) -> None:
         await self._tx.run_many("INSERT INTO words (rowid, text) VALUES (?, ?)", texts)
 
