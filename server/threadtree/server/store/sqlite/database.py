@@ -68,9 +68,9 @@ class SqliteDatabase(Database):
             yield tx
 
     async def formats(self) -> tuple[int, int]:
-        if self.path is None or not os.path.exists(self.path):
+        if self.path is None or not self.path.exists():
             return 0, len(self._scripts)
-        if not os.path.isfile(self.path) or not os.access(self.path, os.R_OK):
+        if not self.path.is_file() or not os.access(self.path, os.R_OK):
             raise Refusal("storeUnavailable", f"cannot read {self._name}: check that it is a file, and its permissions")
         with self._translated_errors():
             async with aiosqlite.connect(self._uri(), uri=True, timeout=BUSY_SECONDS) as connection:
