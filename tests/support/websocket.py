@@ -32,7 +32,7 @@ class Listening:
         with self.process.stderr as lines, self._stderr_path.open("ab", buffering=0) as log:
             for line in lines:
                 log.write(line)
-                if self.url is None and (found := re.search(rb"listening on (ws://\S+)", line)):
+                if self.url is None and (found := re.search(rb'(?:listening on |"url": ")(ws://[^\s"]+)', line)):
                     self.url = found[1].decode()
                     self._announced.set()
         self._announced.set()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -30,6 +31,11 @@ def default_file() -> Path:
 
 def is_postgres(db: str) -> bool:
     return db.startswith(("postgresql://", "postgres://"))
+
+
+def looks_like_address(db: str) -> bool:
+    """Also a mistyped URL, which as a file's path would show its password in replies and on the disk."""
+    return bool(re.search(r"://|^postgres(ql)?(:|//)|:[^/\\].*@|password\s*=", db, re.IGNORECASE))
 
 
 def _text(given: Any) -> Any:
@@ -108,6 +114,9 @@ class Config(ModelSettings):
     hook_timeout: float = Field(default=20, gt=0)
     offline: bool = False
     grace_seconds: float = Field(default=300, ge=0)
+    drain_seconds: float = Field(default=20, ge=0)
+    log_format: Literal["text", "json"] = "text"
+    log_level: Literal["info", "warning", "error"] = "warning"
 
     embeddings: str | None = None
     """`off`, `local`, a model's folder, or the base URL of an endpoint."""
@@ -131,7 +140,11 @@ class Config(ModelSettings):
     @property
     def secret_variables(self) -> set[str]:
         """Those of the server's own that no command may inherit."""
-        return {"THREADTREE_TOKEN", *(() if self.db_file else ("THREADTREE_DB", "PGPASSWORD"))}
+        if self.db_file:
+            return {"THREADTREE_TOKEN"}
+        # As after `--db "$DATABASE_URL"`.
+        holding_url = (name for name, value in os.environ.items() if self.db in value)
+        return {"THREADTREE_TOKEN", "THREADTREE_DB", "PGPASSWORD", *holding_url}
 
     @property
     def embeds_by_endpoint(self) -> bool:
@@ -168,7 +181,7 @@ def load(flags: Mapping[str, Any]) -> Config:
         raise invalid(
             f"the model {config.model!r} has no provider, and is not one of those in {file}: {', '.join(config.models)}"
         )
-    if config.db_file and "://" in config.db:
+    if config.db_file and looks_like_address(config.db):
         raise invalid("db must be a file's path, or a URL that starts with postgresql://")
     if config.embeds_by_endpoint and not config.embeddings_model:
         raise invalid("an embeddings endpoint needs a model: give --embeddings-model or THREADTREE_EMBEDDINGS_MODEL")

@@ -50,4 +50,8 @@ def describe(error: ValidationError, most: int = 5) -> str:
 def log_fault(doing: str, error: BaseException) -> None:
     """Says where, but not the exception's own text, which could quote an ephemeral thread."""
     frames = "".join(traceback.format_tb(error.__traceback__))
-    logging.getLogger(__name__).error("%s in %s\n%s", type(error).__name__, doing, frames)
+    kind = type(error).__name__
+    fields = {"exception": kind, "during": doing, "stack": frames}
+    logging.getLogger(__name__).error(
+        "fault", extra={"event": "fault", "fields": fields, "text": f"{kind} in {doing}\n{frames}"}
+    )

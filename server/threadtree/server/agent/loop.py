@@ -187,6 +187,9 @@ class Loop:
 
     async def _finish(self, request: _Request, recorder: Recorder, calls: CallRunner, finished: Finished) -> None:
         core, run = self._core, self._run
+        if finished.usage:
+            for observer in core.observers:
+                observer.model_replied(finished.usage)
         async with self._commits.writing() as writer:
             await recorder.store_rest(writer, finished.usage)
             if finished.usage:

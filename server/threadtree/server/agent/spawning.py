@@ -73,6 +73,8 @@ async def _start(caller: Caller, params: ThreadSpawnParams, audience: str | None
             return first_result
         store, parent = core.store_of(params.thread_id), await load(tx, params.thread_id)
         check_writable(parent, params.expected_revision, while_running=True)
+        if audience is None:
+            core.check_taking_turns()
         writer, mode = await _new_child(core, tx, parent, params)
         child = writer.thread
         await writer.flush()

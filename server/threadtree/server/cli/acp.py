@@ -1,7 +1,6 @@
 """`threadtree acp`: the same core, for editors that speak the Agent Client Protocol."""
 
 import argparse
-import logging
 from importlib.util import find_spec
 
 from threadtree.server.cli import serve
@@ -21,9 +20,9 @@ def run(args: argparse.Namespace) -> int:
 
     import anyio
 
-    from threadtree.server import config
+    from threadtree.server import config, logs
     from threadtree.server.rpc.acp_stdio import serve_acp
 
-    logging.basicConfig(format="threadtree: %(message)s")
-    anyio.run(serve_acp, config.load(vars(args)))
+    logs.configure(settings := config.load(vars(args)))
+    anyio.run(serve_acp, settings)
     return 0

@@ -5,6 +5,8 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
+from threadtree.server.errors import Refusal
+
 
 def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     parser = commands.add_parser("serve", help="run the server", description="Run the JSON-RPC server.")
@@ -17,6 +19,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add("--listen", metavar="URL", help="stdio:// (the default) or ws://HOST:PORT")
     add("--token-file", metavar="FILE", help="a file with the bearer token that WebSocket clients must send")
     add("--allow-origin", metavar="ORIGIN", action="append", help="let pages from this origin connect; may be repeated")
+    add("--drain-seconds", metavar="SECONDS", type=float, help="how long turns may run after SIGTERM (default: 20)")
     add_core_flags(parser)
 
 
@@ -37,14 +40,20 @@ def add_core_flags(parser: argparse.ArgumentParser) -> None:
     add("--model", metavar="NAME", help="the default model: its id, or its name in the configuration file")
     add("--embeddings", metavar="SOURCE", help="search by meaning too: local, a model's folder, or an API's base URL")
     add("--embeddings-model", metavar="NAME", help="the model to ask that API for")
+    add("--log-format", choices=["text", "json"], help="how the log on stderr is written (default: text)")
+    add("--log-level", choices=["info", "warning", "error"], help="info logs each request and turn (default: warning)")
 
 
 def serve_with(flags: Mapping[str, Any], codex_settings: Mapping[str, Any]) -> int:
     import anyio
 
-    from threadtree.server import config
+    from threadtree.server import config, logs
     from threadtree.server.rpc.serving import serve
 
-    logging.basicConfig(format="threadtree: %(message)s")
-    anyio.run(serve, config.load(flags), codex_settings)
+    logs.configure(settings := config.load(flags))
+    try:
+        anyio.run(serve, settings, codex_settings)
+    except Refusal as refusal:
+        logging.getLogger(__name__).error("%s", refusal.message)
+        return 1
     return 0

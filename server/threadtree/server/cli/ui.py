@@ -1,7 +1,6 @@
 """`threadtree ui`."""
 
 import argparse
-import logging
 
 from threadtree.server.cli import serve
 
@@ -21,7 +20,7 @@ def run(args: argparse.Namespace) -> int:
 
     import anyio
 
-    from threadtree.server import config
+    from threadtree.server import config, logs
     from threadtree.server.rpc import serving
     from threadtree.server.rpc.page import Page
 
@@ -31,8 +30,8 @@ def run(args: argparse.Namespace) -> int:
             # With some browsers, `open` returns only when the browser exits.
             threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
 
-    logging.basicConfig(format="threadtree: %(message)s")
-    anyio.run(serving.serve, config.load(vars(args)), None, Page(args.port, announce))
+    logs.configure(settings := config.load(vars(args)))
+    anyio.run(serving.serve, settings, None, Page(args.port, announce))
     return 0
 
 

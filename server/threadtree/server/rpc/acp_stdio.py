@@ -16,7 +16,7 @@ from threadtree.server.compat.acp.agent import Agent
 from threadtree.server.config import Config
 from threadtree.server.errors import Refusal
 from threadtree.server.jsontext import Json
-from threadtree.server.rpc import envelope, stdio
+from threadtree.server.rpc import activity_log, envelope, stdio
 from threadtree.server.rpc.envelope import Answer, Malformed, Request
 from threadtree.server.rpc.serving import DRAIN_SECONDS, until_signalled
 from threadtree.server.threads import upkeep
@@ -25,6 +25,7 @@ from threadtree.server.threads.core import open_core
 
 async def serve_acp(config: Config) -> None:
     async with open_core(config) as core:
+        activity_log.attach(core)
         upkeep.start(core)
         await until_signalled(AcpStdio(Agent(core)))
 

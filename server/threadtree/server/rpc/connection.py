@@ -1,6 +1,8 @@
 """One client: its handshake, its requests, and what is sent back. It knows no transport."""
 
+import itertools
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from typing import TypeVar
@@ -13,11 +15,12 @@ from threadtree.protocol.base import Model
 from threadtree.protocol.calls.handshake import InitializeCapabilities, InitializeParams
 from threadtree.protocol.methods import INITIALIZE, Method
 from threadtree.protocol.notifications import CommitEvent
+from threadtree.server import logs
 from threadtree.server.api.route import parse_params
 from threadtree.server.compat.codex import view
 from threadtree.server.errors import Refusal
 from threadtree.server.jsontext import Json
-from threadtree.server.rpc import envelope, handshake
+from threadtree.server.rpc import envelope, exchanges, handshake
 from threadtree.server.rpc.dispatch import Dispatcher
 from threadtree.server.rpc.envelope import Answer, Incoming, Malformed, Request
 from threadtree.server.rpc.ordering import Ticket
@@ -36,11 +39,13 @@ Write = Callable[[list[bytes]], Awaitable[None]]
 _MOST_IN_FLIGHT = 256
 _CONGESTED_BYTES = 2 * limits.MIB
 _UNREAD_REPLY_BYTES = 64 * limits.MIB
+_NUMBERS = itertools.count(1)
 
 
 class Connection:
     def __init__(self, core: Core, dispatcher: Dispatcher) -> None:
         self._core, self._dispatcher = core, dispatcher
+        self._number = next(_NUMBERS)
         self.name = ""
         self.hooks: frozenset[str] = frozenset()
         self.dropped = False
@@ -56,6 +61,8 @@ class Connection:
 
     async def serve(self, messages: Messages, write: Write) -> None:
         """Returns once the messages have ended, or `stop` was called, and all that was read has been answered."""
+        logs.event("connected", connection=self._number)
+        opened = time.perf_counter()
         async with anyio.create_task_group() as pump:
             pump.start_soon(self._pump, write)
             try:
@@ -67,6 +74,8 @@ class Connection:
             finally:
                 self._core.hub.disconnect(self)
                 self._outbox.close()
+                lasted = logs.milliseconds(time.perf_counter() - opened)
+                logs.event("disconnected", connection=self._number, duration_ms=lasted, dropped=self.dropped or None)
 
     def stop(self) -> None:
         self._reading.cancel()
@@ -138,17 +147,25 @@ class Connection:
             self._questions.receive(member.message)
             return None
         if isinstance(member, Malformed):
+            self._observe(None)(member.reply)
             return member.reply
+        if member.method != INITIALIZE.name and (self._capabilities or member.method not in self._dispatcher):
+            return member, Ticket(self._line, member)
+        observed = self._observe(member)
         try:
-            if member.method == INITIALIZE.name:
-                return self._initialize(member)
-            if self._capabilities is None and member.method in self._dispatcher:
-                raise Refusal("invalidRequest", "Not initialized")
+            reply = self._initialize(member)
         except Refusal as refusal:
-            return envelope.error_reply(member.id, refusal) if member.wants_reply else None
-        return member, Ticket(self._line, member)
+            reply = envelope.error_reply(member.id, refusal)
+        observed(reply)
+        return reply if member.wants_reply else None
 
-    def _initialize(self, request: Request) -> Json | None:
+    def _observe(self, request: Request | None) -> Callable[[Json], None]:
+        is_known = request is not None and (request.method == INITIALIZE.name or request.method in self._dispatcher)
+        return exchanges.begin(self._core, self._number, request, is_known=is_known)
+
+    def _initialize(self, request: Request) -> Json:
+        if request.method != INITIALIZE.name:
+            raise Refusal("invalidRequest", "Not initialized")
         if self._capabilities:
             raise Refusal("invalidRequest", "Already initialized")
         params = parse_params(InitializeParams, request.params if isinstance(request.params, dict) else {})
@@ -156,8 +173,8 @@ class Connection:
         self.name, self.hooks = params.client_info.name[:100], handshake.hooks_of(capabilities)
         self._capabilities, self._tree_api = capabilities, bool(capabilities.tree_api)
         self._core.hub.peers[self] = None
-        reply = {"jsonrpc": "2.0", "id": request.id, "result": handshake.greeting(self._core.config)}
-        return reply if request.wants_reply else None
+        logs.event("initialized", connection=self._number, client=self.name, version=params.client_info.version)
+        return {"jsonrpc": "2.0", "id": request.id, "result": handshake.greeting(self._core.config)}
 
     async def _answer(self, members: list[tuple[Request, Ticket] | Json | None], is_batch: bool) -> None:
         reserved: list[Slot] = []
@@ -185,10 +202,13 @@ class Connection:
         step_aside()
 
     async def _run(self, request: Request, ticket: Ticket, caller: Caller) -> Json | None:
+        observed = self._observe(request) if self._core.observers else None
         try:
             await ticket.wait()
             await self._outbox.below(_UNREAD_REPLY_BYTES)
             reply = await self._dispatcher.run(caller, request, tree_api=self._tree_api)
         finally:
             ticket.give_up()
+        if observed:
+            observed(reply)
         return reply if request.wants_reply else None

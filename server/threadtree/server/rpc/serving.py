@@ -7,11 +7,15 @@ from typing import TYPE_CHECKING, Protocol
 
 import anyio
 
+from threadtree.protocol import VERSION
+from threadtree.server import logs
 from threadtree.server.api import ROUTES
 from threadtree.server.compat.codex.settings import Settings
 from threadtree.server.config import Config
 from threadtree.server.errors import Refusal
+from threadtree.server.rpc import activity_log
 from threadtree.server.rpc.dispatch import Dispatcher
+from threadtree.server.rpc.draining import Drain
 from threadtree.server.rpc.gate import gate_for
 from threadtree.server.rpc.stdio import Stdio
 from threadtree.server.threads import upkeep
@@ -38,6 +42,8 @@ async def serve(config: Config, codex_settings: Settings | None = None, page: "P
     gate = page.gate if page else None if config.listen == "stdio://" else gate_for(config)
     refused = None
     async with open_core(config) as core:
+        logs.event("started", version=VERSION, store="sqlite" if config.db_file else "postgresql")
+        activity_log.attach(core)
         transport: Transport
         if gate:
             from threadtree.server.rpc.websocket import Listener
@@ -47,22 +53,31 @@ async def serve(config: Config, codex_settings: Settings | None = None, page: "P
             transport = Stdio(core, dispatcher)
         upkeep.start(core)
         try:
-            await until_signalled(transport)
+            await until_signalled(transport, Drain(core) if gate else None)
         except Refusal as refusal:
             refused = refusal  # Raised in here, it would be wrapped in an exception group.
     if refused:
         raise refused
+    logs.event("stopped")
 
 
-async def until_signalled(transport: Transport) -> None:
+async def until_signalled(transport: Transport, drain: Drain | None = None) -> None:
     loop = asyncio.get_running_loop()
-    with anyio.CancelScope() as draining:
+    with anyio.CancelScope() as answering:
 
         def stop() -> None:
             transport.stop()
-            draining.deadline = min(draining.deadline, anyio.current_time() + DRAIN_SECONDS)
+            answering.deadline = min(answering.deadline, anyio.current_time() + DRAIN_SECONDS)
+
+        def signalled(number: int) -> None:
+            if drain:
+                drain.ask(patiently=number == signal.SIGTERM)
+            else:
+                stop()
 
         # Unlike the event loop's own handlers, these exist on Windows too.
         for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop))
+            signal.signal(number, lambda got, _: loop.is_closed() or loop.call_soon_threadsafe(signalled, got))
+        if drain:
+            drain.then(stop)
         await transport.serve()

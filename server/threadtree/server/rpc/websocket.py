@@ -1,7 +1,6 @@
-"""Connections over WebSocket, a message a frame, and the health checks and the page on the same port."""
+"""Connections over WebSocket, a message a frame, and the health checks, metrics and page on the same port."""
 
 import logging
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from http import HTTPStatus
@@ -11,12 +10,14 @@ from websockets import CloseCode, ConnectionClosed, Request, Response, Subprotoc
 from websockets.asyncio.server import ServerConnection, serve
 
 from threadtree.protocol import limits
-from threadtree.server.errors import Refusal, invalid
-from threadtree.server.rpc import envelope
+from threadtree.server import logs
+from threadtree.server.errors import invalid
+from threadtree.server.rpc import envelope, metrics
 from threadtree.server.rpc.connection import Connection, Messages
 from threadtree.server.rpc.dispatch import Dispatcher
 from threadtree.server.rpc.gate import SUBPROTOCOL, Gate, bracketed
 from threadtree.server.rpc.page import Page
+from threadtree.server.rpc.readiness import Readiness
 from threadtree.server.threads.core import Core
 
 _FRAME_BYTES = 2 * limits.MESSAGE_BYTES
@@ -29,6 +30,8 @@ class Listener:
         self._core, self._dispatcher, self._gate, self._page = core, dispatcher, gate, page
         self._connections: dict[Connection, anyio.Event] = {}
         self._stopping = anyio.Event()
+        self._readiness, self._metrics = Readiness(core), metrics.Metrics(core)
+        core.observers.append(self._metrics)
 
     def stop(self) -> None:
         self._stopping.set()
@@ -59,7 +62,7 @@ class Listener:
                 if self._page:
                     self._page.listening(port)
                 else:
-                    print(f"threadtree: listening on ws://{bracketed(host)}:{port}", file=sys.stderr, flush=True)
+                    logs.announce_listening(f"ws://{bracketed(host)}:{port}")
             await self._stopping.wait()
             server.close(close_connections=False)
             for connection in self._connections:
@@ -68,6 +71,7 @@ class Listener:
                 await ended.wait()
         finally:
             server.close()
+            await self._readiness.aclose()
 
     async def _screen(self, socket: ServerConnection, request: Request) -> Response | None:
         headers, path = request.headers, request.path.partition("?")[0]
@@ -77,20 +81,31 @@ class Listener:
             return socket.respond(HTTPStatus.OK, "")
         if path == "/readyz":
             return socket.respond(HTTPStatus.OK if await self._is_ready() else HTTPStatus.SERVICE_UNAVAILABLE, "")
-        if self._page and "Upgrade" not in headers:
+        if self._page and "Upgrade" not in headers and path != "/metrics":
             return self._page.respond(path, headers)
         offered = [each.strip() for value in headers.get_all("Sec-WebSocket-Protocol") for each in value.split(",")]
         if not self._gate.admits_credentials(headers.get_all("Authorization"), offered):
             response = socket.respond(HTTPStatus.UNAUTHORIZED, "The token is missing or wrong.\n")
             response.headers["WWW-Authenticate"] = "Bearer"
             return response
+        if path == "/metrics":
+            return await self._scrape(socket)
+        if self._core.draining:
+            response = socket.respond(HTTPStatus.SERVICE_UNAVAILABLE, "This server is shutting down. Try again.\n")
+            response.headers["Retry-After"] = "1"
+            return response
         return None
 
     async def _is_ready(self) -> bool:
-        with suppress(Refusal):
-            async with self._core.disk.read():
-                return not self._stopping.is_set()
-        return False
+        return not self._core.draining and await self._readiness.database_is_up() and not self._core.draining
+
+    async def _scrape(self, socket: ServerConnection) -> Response:
+        is_up = await self._readiness.database_is_up()
+        text = self._metrics.render(connections=len(self._connections), database_up=is_up)
+        response = socket.respond(HTTPStatus.OK, text)
+        del response.headers["Content-Type"]
+        response.headers["Content-Type"] = metrics.MEDIA_TYPE
+        return response
 
     async def _handle(self, socket: ServerConnection) -> None:
         async def write(lines: list[bytes]) -> None:

@@ -32,7 +32,9 @@ from threadtree.server.threads.describe import thread_of
 from threadtree.server.threads.embedder import Embedder
 from threadtree.server.threads.events import Notice
 from threadtree.server.threads.hub import Hub
+from threadtree.server.threads.observer import Observer
 from threadtree.server.threads.receipts import Receipts
+from threadtree.server.threads.running import ChildProcess, RunningTurn
 from threadtree.server.threads.windows import Windows
 from threadtree.server.threads.writer import Writer
 from threadtree.server.tokens import Counters
@@ -57,6 +59,8 @@ class Core:
         source = embeddings.source_for(config, self.models)
         self.embedder = Embedder(source) if source else None
         self.counters = Counters(offline=config.offline)
+        self.observers: list[Observer] = []
+        self.draining = False
 
     def store_of(self, thread_id: str) -> Database:
         return self.memory if thread_id in self.ephemeral_ids else self.disk
@@ -127,6 +131,7 @@ class Core:
     async def finish(self, writer: Writer) -> None:
         if commit := await writer.finish():
             writer.tx.after_commit.append(partial(self.hub.publish, commit))
+            writer.tx.after_commit.extend(observer.committed for observer in self.observers)
 
     async def commit(
         self,
@@ -153,6 +158,13 @@ class Core:
         """Whether the server that was running its turn has died."""
         run = self.hub.running(row.id)
         return row.lease not in (None, run and run.lease) and not leases.is_held(row)
+
+    def check_taking_turns(self) -> None:
+        if self.draining:
+            raise Refusal("busy", "this server is shutting down and starts no turn; connect again, and repeat the call")
+
+    def turns_under_way(self) -> list[RunningTurn | ChildProcess]:
+        return [*(live.running for live in self.hub.loaded.values() if live.running), *self.hub.processes.values()]
 
     async def stop_turns(self) -> None:
         with anyio.CancelScope(shield=True):

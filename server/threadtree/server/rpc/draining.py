@@ -1,0 +1,42 @@
+"""Lets a WebSocket server's running turns finish before it stops. Their clients stay connected throughout."""
+
+from collections.abc import Callable
+
+import anyio
+
+from threadtree.server import logs
+from threadtree.server.threads.core import Core
+
+_INTERRUPT_SECONDS = 5
+
+
+class Drain:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._asked, self._waiting = anyio.Event(), anyio.CancelScope()
+
+    def ask(self, *, patiently: bool) -> None:
+        """Asking again ends the wait."""
+        if self._core.draining or not patiently:
+            self._waiting.cancel()
+        self._core.draining = True
+        self._asked.set()
+
+    def then(self, stop: Callable[[], None]) -> None:
+        self._core.tasks.start_soon(self._run, stop)
+
+    async def _run(self, stop: Callable[[], None]) -> None:
+        core = self._core
+        await self._asked.wait()
+        logs.event("draining", running_turns=len(core.turns_under_way()), seconds=core.config.drain_seconds)
+        with self._waiting, anyio.move_on_after(core.config.drain_seconds):
+            while turns := core.turns_under_way():
+                await turns[0].ended.wait()
+        left = core.turns_under_way()
+        for turn in left:
+            turn.scope.cancel()
+        with anyio.move_on_after(_INTERRUPT_SECONDS):
+            for turn in left:
+                await turn.ended.wait()
+        logs.event("drained", interrupted_turns=len(left))
+        stop()
