@@ -81,6 +81,7 @@ class _Merge:
 
     async def _create(self, thread: StagedThread) -> ThreadRow:
         core, tx, record = self._core, self._tx, thread.record
+        await tx.hold_name("threadtree: restored ids")  # A file of another tree may have the same id.
         if record.id in core.ephemeral_ids or await threads.get(tx, record.id):
             raise Refusal("conflict", f"another thread already has the id {record.id}", thread_id=record.id)
         row = restored_rows.row_of(record, self._staged.warnings)

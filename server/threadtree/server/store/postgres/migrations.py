@@ -9,6 +9,8 @@ from threadtree.server.store.postgres.connecting import SCHEMA
 from threadtree.server.store.postgres.transaction import PostgresTx
 
 SCRIPTS = [Path(__file__).with_name("format_1.sql")]
+_COLUMNS = """SELECT relname, attname FROM pg_namespace n JOIN pg_class c ON c.relnamespace = n.oid
+    JOIN pg_attribute a ON a.attrelid = c.oid WHERE nspname = ? AND relkind IN ('r', 'p', 'v', 'm', 'f')"""
 
 
 async def bring_up_to_date(tx: PostgresTx, name: str, scripts: Sequence[Path]) -> None:
@@ -32,10 +34,13 @@ async def format_of(tx: PostgresTx, name: str, scripts: Sequence[Path]) -> int:
     """Refuses a database that is not ours to change. Zero means that it is empty."""
     if (encoding := tx.connection.info.parameter_status("server_encoding")) != "UTF8":
         raise Refusal("storeCorrupt", f"{name} is encoded in {encoding}; create the database with ENCODING 'UTF8'")
-    tables = await tx.rows("SELECT tablename FROM pg_tables WHERE schemaname = ?", SCHEMA)
-    if not tables:
+    # The search path would skip such a schema in silence, and each table would seem to be missing.
+    if await tx.row("SELECT 1 FROM pg_namespace WHERE nspname = ? AND NOT has_schema_privilege(oid, 'USAGE')", SCHEMA):
+        raise Refusal("storeReadOnly", f"the user of {name} has not been granted USAGE on the schema {SCHEMA}")
+    columns = await tx.rows(_COLUMNS, SCHEMA)
+    if not columns:
         return 0
-    if ("formats",) not in tables:
+    if ("formats", "format") not in columns:
         raise Refusal("storeCorrupt", f"the schema {SCHEMA} of {name} holds another program's tables")
     [(found,)] = await tx.rows("SELECT coalesce(max(format), 0) FROM formats")
     if found > len(scripts):

@@ -1,28 +1,37 @@
 """The word index as a column of lexemes under a GIN index."""
 
+import json
 import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 from threadtree.server.context.queries import Term
-from threadtree.server.store.transaction import Tx
+from threadtree.server.store.transaction import Row, Tx
 from threadtree.server.store.words import MATCH_COLUMNS, Expression, Match, Scope, is_prefix
 
-_MATCHING = (
-    "FROM words w JOIN passages p ON p.tree_id = w.tree_id AND p.id = w.passage_id"
-    " WHERE w.lexemes @@ to_tsquery('stems', ?)"
-)
+_QUERY = "to_tsquery('stems', ?)"
+_MATCHING = f"FROM words w JOIN passages p ON p.tree_id = w.tree_id AND p.id = w.passage_id WHERE w.lexemes @@ {_QUERY}"
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_MOST_COUNTED = 20_000
+_MOST_COUNTED = 4_001
+"""Counting reads each row. How common a word is beyond this is estimated from the newest passages."""
+_SAMPLED = 1_000
+_LONGEST_WORD = 500
+"""In characters. PostgreSQL would drop a word of 2 KB, also from a query."""
+_OCCURRENCES = "CASE WHEN lexemes @@ {0} THEN greatest(ts_rank_cd('{{1, 1, 1, 1}}', lexemes, {0}), 1) ELSE 0 END"
+"""With weights of one, the cover density of a single word or phrase is how often it occurs."""
 _SATURATION, _LENGTH_SHARE = 1.2, 0.75
 """BM25's usual k1 and b, as SQLite has them."""
 
 
 class TsvectorWords:
+    """One lasts as long as its transaction."""
+
     def __init__(self, tx: Tx) -> None:
         self._tx = tx
+        self._counts: dict[tuple[Term, int], int] = {}
+        self._plans_afresh = False
 
     async def new_numbers(self, count: int) -> Sequence[int]:
         rows = await self._tx.rows(
@@ -34,8 +43,11 @@ class TsvectorWords:
         await self._tx.run("SELECT setval('passage_numbers', greatest(last_value, ?)) FROM passage_numbers", last)
 
     async def add(self, tree_id: int, texts: Iterable[tuple[int, str]]) -> None:
-        rows = ((tree_id, number, _plain(text)) for number, text in texts)
-        await self._tx.run_many("INSERT INTO words VALUES (?, ?, to_tsvector('stems', ?))", rows)
+        await self._tx.run(
+            "INSERT INTO words SELECT ?, CAST(key AS BIGINT), to_tsvector('stems', value) FROM json_each_text(?)",
+            tree_id,
+            json.dumps({number: _plain(text) for number, text in texts}),
+        )
 
     async def remove(self, tree_id: int, texts: Iterable[tuple[int, str]]) -> None:
         """A passage takes its words with it."""
@@ -44,50 +56,68 @@ class TsvectorWords:
         """Vacuum does it."""
 
     async def counts(self, terms: Sequence[Term], most: int) -> Sequence[int]:
-        found = f"SELECT 1 FROM words WHERE lexemes @@ to_tsquery('stems', ?) LIMIT {most}"
-        counting = [f"(SELECT count(*) FROM ({found}) AS found)"] * len(terms)
-        [counts] = await self._tx.rows(f"SELECT {', '.join(counting)}", *map(_phrase, terms))
-        return counts
+        if new := [term for term in terms if (term, most) not in self._counts]:
+            counting = f"(SELECT count(*) FROM (SELECT 1 FROM words WHERE lexemes @@ {_QUERY} LIMIT {most}) AS found)"
+            [counts] = await self._search(f"SELECT {', '.join([counting] * len(new))}", *map(_phrase, new))
+            self._counts |= {(term, most): count for term, count in zip(new, counts, strict=True)}
+        return [self._counts[term, most] for term in terms]
 
     async def scored(self, expression: Expression, scope: Scope, most: int) -> list[Match]:
-        """PostgreSQL's own ranking knows nothing of how rare a word is, so this is BM25 with each term counted once."""
+        """PostgreSQL's own ranking knows nothing of how rare a word is, so BM25 is worked out here."""
         terms = list(dict.fromkeys(term for group in expression for term in group))
         before, before_args, condition, args = scope.sql()
-        has = ", ".join(["w.lexemes @@ to_tsquery('stems', ?)"] * len(terms))
-        rows = await self._tx.rows(
-            f"{before} SELECT {MATCH_COLUMNS}, {has} {_MATCHING} AND {condition} ORDER BY p.id DESC LIMIT {most}",
+        rows = await self._search(
+            f"""{before} SELECT {MATCH_COLUMNS}, {", ".join([_OCCURRENCES.format(_QUERY)] * len(terms))} FROM (
+                SELECT {MATCH_COLUMNS}, w.lexemes {_MATCHING} AND {condition} ORDER BY p.id DESC LIMIT {most}) AS p""",
             *before_args,
-            *map(_phrase, terms),
+            *(phrase for phrase in map(_phrase, terms) for _ in range(2)),
             _written(expression),
             *args,
         )
         if not rows:
             return []
-        [(total,)] = await self._tx.rows("SELECT last_value FROM passage_numbers")
-        counts = await self.counts(terms, _MOST_COUNTED)
-        rarity = [math.log(1 + (total - count + 0.5) / (count + 0.5)) for count in counts]
-        mean_length = sum(row[5] for row in rows) / len(rows)
+        rarities, mean_length = await self._rarities(terms), sum(row[5] for row in rows) / len(rows)
 
-        def score(length: int, found: Sequence[bool]) -> float:
-            damping = 1 + _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * length / mean_length)
-            return sum(weight for weight, has in zip(rarity, found, strict=True) if has) * (_SATURATION + 1) / damping
+        def score(length: int, occurrences: Sequence[float]) -> float:
+            damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * length / mean_length)
+            found = zip(rarities, occurrences, strict=True)
+            return (_SATURATION + 1) * sum(rarity * times / (times + damping) for rarity, times in found if times)
 
         return [Match._make((*row[:6], score(row[5], row[6:]))) for row in rows]
 
     async def newest_by_branch(self, expression: Expression) -> list[Match]:
-        rows = await self._tx.rows(
+        rows = await self._search(
             f"""SELECT * FROM (SELECT DISTINCT ON (p.tree_id, p.segment) {MATCH_COLUMNS}, p.id {_MATCHING}
                 ORDER BY p.tree_id, p.segment, p.id DESC) AS newest ORDER BY id DESC""",
             _written(expression),
         )
         return [Match._make((*row[:-1], 0.0)) for row in rows]
 
+    async def _rarities(self, terms: list[Term]) -> list[float]:
+        counts = dict(zip(terms, await self.counts(terms, _MOST_COUNTED), strict=True))
+        common = [term for term in terms if counts[term] == _MOST_COUNTED]
+        columns = ["(SELECT last_value FROM passage_numbers)", "count(*)"]
+        columns += [f"count(*) FILTER (WHERE lexemes @@ {_QUERY})"] * len(common)
+        newest = f"SELECT lexemes FROM words ORDER BY passage_id DESC LIMIT {_SAMPLED if common else 0}"
+        [(total, sampled, *found)] = await self._search(
+            f"SELECT {', '.join(columns)} FROM ({newest}) AS newest", *map(_phrase, common)
+        )
+        counts |= {term: max(counts[term], total * has // sampled) for term, has in zip(common, found, strict=True)}
+        return [math.log(1 + (total - count + 0.5) / (count + 0.5)) for count in counts.values()]
+
+    async def _search(self, sql: str, *args: object) -> list[Row]:
+        """A rare word and a common one need different plans, and a cached plan would parse the query at every row."""
+        if not self._plans_afresh:
+            await self._tx.run("SET LOCAL plan_cache_mode = force_custom_plan")
+            self._plans_afresh = True
+        return await self._tx.rows(sql, *args)
+
 
 def _plain(text: str) -> str:
     """Bare words, since PostgreSQL's parser would keep a path or an address whole, and its parts could not be found."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
-    return " ".join(_WORD.findall(text.lower()))
+    return " ".join(word[:_LONGEST_WORD] for word in _WORD.findall(text.lower()))
 
 
 def _written(expression: Expression) -> str:
