@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 NODE_MODULES := clients/typescript/node_modules/.installed
 WEB_MODULES := clients/web/node_modules/.installed
 
-.PHONY: demo web test-web test test-python test-typescript test-exhaustive test-real-model lint generate bench vocabulary embedding-model check-install
+.PHONY: demo web test-web test test-python test-typescript test-exhaustive test-postgres test-real-model lint generate bench vocabulary embedding-model check-install
 
 demo: .venv/.runtime
 	@$(BIN)/threadtree demo
@@ -21,6 +21,12 @@ test-python: vocabulary
 # The slow tests. Those that go through a long real transcript skip where it is absent.
 test-exhaustive: vocabulary tests/transcripts/pi_reader/node_modules/.installed tests/acp/acpx/node_modules/.installed
 	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8 -m exhaustive
+
+# What the tests above ask of SQLite, asked of a temporary PostgreSQL. Its initdb must be on PATH, in POSTGRES_BIN, or
+# where Debian puts it.
+test-postgres: vocabulary
+	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8 --store postgres -m 'not exhaustive' \
+		tests/threads tests/rpc tests/agent tests/search tests/store/test_sharing.py tests/transcripts tests/memory
 
 test-typescript: .venv/.dev $(NODE_MODULES)
 	$(BIN)/python scripts/check_typescript.py

@@ -10,6 +10,7 @@ import pytest
 from tests.context.chat import user
 from tests.memory.mind import Mind
 from tests.search.test_embeddings import Handler
+from tests.support.stored import stored_bytes
 from threadtree.protocol import limits
 
 FILLER = "Nothing of note is on this line.\n" * 300
@@ -173,9 +174,6 @@ def test_a_delete_erases_all_of_it_from_the_disk(own_server, tmp_path):
     mind.done("memory_append", label="human", content="zebrablock")
     mind.done("archival_memory_insert", content="zebranote")
 
-    def stored():
-        return b"".join(path.read_bytes() for path in own_server.db.parent.iterdir())
-
-    assert b"zebrafile" in stored()
+    assert b"zebrafile" in stored_bytes(own_server.db)
     mind.chat.call("delete")
-    assert b"zebra" not in stored()
+    assert b"zebra" not in stored_bytes(own_server.db)

@@ -1,9 +1,7 @@
 """Search by meaning, against an embeddings endpoint on loopback."""
 
-import contextlib
 import json
 import queue
-import sqlite3
 import struct
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,7 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.support.stdio import DEADLINE_SECONDS
-from tests.threads.talk import Talk, bytes_in, user
+from tests.support.stored import query, stored_bytes
+from tests.threads.talk import Talk, user
 
 TOPICS = [("puppy", "hound"), ("pasta", "noodle"), ("secret", "hidden")]
 SECRET_VECTOR = struct.pack("<8e", 0, 0, 0.5, -0.5, -0.5, 0.5, 0, 0)
@@ -55,7 +54,9 @@ def endpoint(listener):
 @pytest.fixture(scope="module")
 def without_the_extra(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    (folder / "sitecustomize.py").write_text("import sys; sys.modules.update(onnxruntime=None, numpy=None)")
+    (folder / "sitecustomize.py").write_text("import sys; sys.modules.update(onnxruntime=None)")
+    # psycopg takes any entry for numpy in `sys.modules` to be the module.
+    (folder / "numpy.py").write_text("raise ModuleNotFoundError(name='numpy')")
     return {"PYTHONPATH": folder}
 
 
@@ -65,14 +66,13 @@ def peer(module_spawn, listener, without_the_extra):
     return module_spawn(args=args, env=without_the_extra | {"OPENAI_API_KEY": "the-test-key"})
 
 
-def search(talk, query, **params):
-    found = talk.call("item/search", query=query, **params)
+def search(talk, text, **params):
+    found = talk.call("item/search", query=text, **params)
     return [hit["itemId"] for hit in found["data"]], found["method"], found["note"]
 
 
 def stored(peer):
-    with contextlib.closing(sqlite3.connect(peer.db)) as db:
-        return [row[0] for row in db.execute("SELECT vector FROM vectors")]
+    return [row[0] for row in query(peer.db, "SELECT vector FROM vectors")]
 
 
 def test_meaning_is_searched_within_the_scope(peer):
@@ -136,7 +136,7 @@ def test_a_vector_goes_with_the_last_thread_that_reaches_it(peer):
     assert SECRET_VECTOR in stored(peer)
     assert search(fork, "hidden")[0] == [secret]
     fork.call("thread/delete")
-    assert SECRET_VECTOR not in bytes_in(peer.db.parent)
+    assert SECRET_VECTOR not in stored_bytes(peer.db)
 
 
 def test_an_ephemeral_threads_vectors_stay_in_memory(peer):
@@ -144,7 +144,7 @@ def test_an_ephemeral_threads_vectors_stay_in_memory(peer):
     [secret] = talk.say(user("a secret kept in memory"))
     assert search(talk, "hidden") == ([secret], "hybrid", None)
     assert SECRET_VECTOR not in stored(peer)
-    assert b"kept in memory" not in bytes_in(peer.db.parent)
+    assert b"kept in memory" not in stored_bytes(peer.db)
 
 
 def test_a_passage_deleted_during_background_work_gets_no_vector(peer, endpoint):

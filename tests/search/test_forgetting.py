@@ -1,13 +1,21 @@
 """A deleted thread leaves nothing in the word index, unless a fork reaches it."""
 
-import contextlib
-import sqlite3
+from pathlib import Path
 
 from tests.context.chat import calls, prose
-from tests.threads.talk import Talk, assistant, bytes_in, user
+from tests.support.stored import opened, stored_bytes
+from tests.threads.talk import Talk, assistant, user
 
 # Each is its own stem, and starts unlike any other, so that the index stores it whole.
 SHARED, KEPT, OWN = "xq7shar3d", "vq7k3pt", ["zq7said9", "yq7argum3nt9", "wq7r3sult9", "龘靐"]
+
+
+def indexed_among(db, words):
+    with opened(db) as run:
+        if not isinstance(db, Path):
+            return [word for word in words if run("SELECT 1 FROM words WHERE lexemes @@ to_tsquery('stems', ?)", word)]
+        run("INSERT INTO words (words) VALUES ('integrity-check')")
+        return [word for word in words if run("SELECT 1 FROM words(?)", word)]
 
 
 def test_a_delete_erases_what_no_fork_reaches(spawn):
@@ -22,12 +30,9 @@ def test_a_delete_erases_what_no_fork_reaches(spawn):
         words = [SHARED, KEPT, *OWN]
         assert [word for word in words if peer.call("item/search", query=word)["data"]] == list(left)
         assert [word for word in words if peer.call("thread/search", searchTerm=word)["data"]] == list(left)
-        stored = bytes_in(peer.db.parent)
+        stored = stored_bytes(peer.db)
         assert [word for word in words if word.encode() in stored] == list(left)
-        with contextlib.closing(sqlite3.connect(peer.db, isolation_level=None)) as db:
-            db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
-            indexed = [word for word in words if db.execute("SELECT 1 FROM words(?)", [word]).fetchall()]
-        assert indexed == list(left)
+        assert indexed_among(peer.db, words) == list(left)
 
     check(SHARED, KEPT, *OWN)
     talk.call("thread/delete")

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.context.chat import calls, prose
+from tests.support.stored import stored_bytes
 from tests.threads.talk import Talk, assistant, user
 
 
@@ -140,7 +141,7 @@ def test_an_ephemeral_thread_is_found_before_and_after_it_is_stored(peer):
         assert found(talk, "kudu") == found(talk, "kudu", scope="all") == ids
         assert [each["thread"]["id"] for each in peer.pages("thread/search", searchTerm="kudu")] == stored
         if not stored:
-            assert b"kudu" not in b"".join(file.read_bytes() for file in peer.db.parent.iterdir())
+            assert b"kudu" not in stored_bytes(peer.db)
             talk.call("thread/persist")
 
 

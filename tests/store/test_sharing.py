@@ -1,22 +1,15 @@
-"""Several processes on one file, and what is stored only once."""
+"""Several processes on one database, and what is stored only once."""
 
 import base64
 import random
-import sqlite3
-from contextlib import closing
 
+from tests.support.stored import stored_size
 from tests.threads.talk import Talk, assistant, exchanges, user
 
 
-def size_of(db):
-    with closing(sqlite3.connect(db)) as connection:
-        return connection.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[
-            0
-        ]
-
-
-def test_processes_that_write_at_once_lose_nothing(spawn, tmp_path):
-    peers = [spawn(tmp_path / "threads.db") for _ in range(2)]
+def test_processes_that_write_at_once_lose_nothing(spawn, new_db):
+    db = new_db()
+    peers = [spawn(db) for _ in range(2)]
     talk = Talk(peers[0])
     append = {"threadId": talk.id, "format": "openai-chat", "messages": exchanges(1)}
     sent = [(peer, peer.send("thread/messages/append", **append)) for _ in range(20) for peer in peers]
@@ -42,12 +35,12 @@ def test_forks_and_repeated_images_copy_nothing(spawn):
     talk.call("thread/unsubscribe")
     url = "data:image/png;base64," + base64.b64encode(random.Random(0).randbytes(750_000)).decode()
     talk.say(user([{"type": "image_url", "image_url": {"url": url}}]), *exchanges(500))
-    before = size_of(talk.peer.db)
+    before = stored_size(talk.peer.db)
     assert before < 3_000_000
     forks = [talk.fork() for _ in range(100)]
-    assert size_of(talk.peer.db) - before < 100 * 1024
+    assert stored_size(talk.peer.db) - before < 100 * 1024
     for fork in forks[:5]:
         [shown, answer] = fork.say(user([{"type": "image_url", "image_url": {"url": url}}]), assistant("seen"))
         fork.call("thread/compact", summary="An image, twice.", firstKeptItemId=answer)
-    assert size_of(talk.peer.db) - before < 200 * 1024
+    assert stored_size(talk.peer.db) - before < 200 * 1024
     assert talk.call("item/read", itemId=shown)["item"]["content"] == [{"type": "image", "url": url}]

@@ -53,7 +53,3 @@ class Talk:
 
     def told_methods(self):
         return [method for method, _ in self.told()]
-
-
-def bytes_in(folder):
-    return b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())

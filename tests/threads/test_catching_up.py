@@ -1,11 +1,9 @@
 """`afterRevision`, and the other ways in which a subscriber is fed from the journal."""
 
-import contextlib
-import sqlite3
-
 import pytest
 
 from tests.support.listening import commits_in, completed_ids, hear_all
+from tests.support.stored import opened
 from tests.threads.talk import Talk, assistant, exchanges, user
 
 
@@ -105,9 +103,9 @@ def test_the_commits_of_another_process_are_heard_in_order(spawn, ws_server):
 def test_a_damaged_journal_is_reported_and_the_server_goes_on(ws_server):
     peer = ws_server
     talk = Talk(peer)
-    with contextlib.closing(sqlite3.connect(peer.db)) as db, db:
-        db.execute("INSERT INTO commits SELECT tree_id, id, revision + 1, 'torn' FROM threads WHERE id = ?", [talk.id])
-        db.execute("UPDATE threads SET revision = revision + 1 WHERE id = ?", [talk.id])
+    with opened(peer.db) as run:
+        run("INSERT INTO commits SELECT tree_id, id, revision + 1, 'torn' FROM threads WHERE id = ?", talk.id)
+        run("UPDATE threads SET revision = revision + 1 WHERE id = ?", talk.id)
     assert "read the thread again" in peer.wait_for("warning", threadId=talk.id)["message"]
     ids = talk.say(*exchanges(1))
     assert completed_ids(peer.take_notifications()) == ids

@@ -1,6 +1,7 @@
 """Threads in memory, and what does and does not stay on disk."""
 
-from tests.threads.talk import Talk, assistant, bytes_in, exchanges, result, user
+from tests.support.stored import bytes_in, stored_bytes
+from tests.threads.talk import Talk, assistant, exchanges, result, user
 
 MARKER = "zebra-lantern-4711"
 
@@ -13,7 +14,7 @@ def write_marker_everywhere(talk):
 
 
 def test_an_ephemeral_thread_reaches_no_file_until_it_is_persisted(spawn, tmp_path):
-    peer = spawn(tmp_path / "threads.db", cwd=tmp_path, env={"TMPDIR": tmp_path, "SQLITE_TMPDIR": tmp_path})
+    peer = spawn(cwd=tmp_path, env={"TMPDIR": tmp_path, "SQLITE_TMPDIR": tmp_path})
     stored = Talk(peer)
     stored.say(*exchanges(1))
     lost, kept = Talk(peer, ephemeral=True), stored.fork(ephemeral=True)
@@ -22,28 +23,28 @@ def test_an_ephemeral_thread_reaches_no_file_until_it_is_persisted(spawn, tmp_pa
         assert (talk.read()["ephemeral"], talk.read()["path"]) == (True, None)
     assert lost.refusal("thread/fork", ephemeral=False) == "invalidParams"
     assert [thread["id"] for thread in peer.pages("thread/list")] == [stored.id]
-    assert MARKER.encode() not in bytes_in(tmp_path) and MARKER not in peer.stderr
+    assert MARKER.encode() not in stored_bytes(peer.db) + bytes_in(tmp_path) and MARKER not in peer.stderr
 
     before = kept.items(), kept.context()
     kept.call("thread/persist")
     assert kept.told_methods()[-1] == "thread/persisted"
     peer.kill()
-    assert MARKER.encode() in bytes_in(tmp_path)
+    assert MARKER.encode() in stored_bytes(peer.db)
     peer.restart()
     assert (kept.items(), kept.context()) == before
     assert lost.refusal("thread/read") == "threadNotFound"
 
 
-def test_no_text_remains_once_a_parent_and_its_fork_are_deleted(spawn, tmp_path):
-    parent = Talk(spawn(tmp_path / "threads.db"))
+def test_no_text_remains_once_a_parent_and_its_fork_are_deleted(spawn):
+    parent = Talk(peer := spawn())
     write_marker_everywhere(parent)
     fork, context = parent.fork(requestKey="fork"), parent.context()
     parent.say(user("only-the-parent " * 1_000))
     assert parent.call("thread/delete") == {"freedItems": 1, "keptItems": 6, "keptByThreadIds": [fork.id]}
-    assert b"only-the-parent" not in bytes_in(tmp_path) and MARKER.encode() in bytes_in(tmp_path)
+    assert b"only-the-parent" not in stored_bytes(peer.db) and MARKER.encode() in stored_bytes(peer.db)
     assert fork.context() == context
     assert fork.call("thread/delete") == {"freedItems": 6, "keptItems": 0, "keptByThreadIds": []}
-    assert MARKER.encode() not in bytes_in(tmp_path)
+    assert MARKER.encode() not in stored_bytes(peer.db)
 
 
 def test_only_an_ephemeral_thread_ends_with_its_grace_period(spawn):

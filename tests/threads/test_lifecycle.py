@@ -1,5 +1,7 @@
 """Starting, listing, naming, archiving and deleting threads; revisions and request keys."""
 
+import re
+
 import pytest
 
 from tests.threads.talk import Talk, assistant, exchanges, user
@@ -11,7 +13,8 @@ def test_a_new_thread_is_announced_listed_and_resumable_at_once(server, tmp_path
     assert talk.told() == [("thread/started", {"thread": thread, "reason": "new"})]
     assert server.pages("thread/list", cwd=str(tmp_path)) == [thread]
     assert talk.call("thread/resume")["thread"] == thread
-    assert (thread["model"], thread["revision"], thread["path"]) == ("small", 1, str(server.db))
+    without_password = re.sub(r"^(postgresql://\w+):[^@]+", r"\1", str(server.db))
+    assert (thread["model"], thread["revision"], thread["path"]) == ("small", 1, without_password)
     assert talk.id in server.pages("thread/loaded/list", limit=50)
 
 

@@ -159,6 +159,7 @@ def test_threads_that_cannot_stand_together_are_refused_whole(tree, other, resto
     assert other.call("thread/list")["data"] == []
 
 
+@pytest.mark.sqlite_only
 def test_a_path_is_replaced_by_a_private_file_and_is_never_the_database(server, tree, tmp_path):
     (path := tmp_path / "out.jsonl").write_text("old")
     assert tree[0].call("thread/export", path=str(path)) == {"content": None, "warnings": []}
