@@ -119,6 +119,7 @@ async def _new_child(core: Core, tx: Tx, parent: ThreadRow, params: ThreadSpawnP
         child.forked_at_item_id = child.leaf_id
     else:
         child.tree_id, child.forked_from_id = new_tree_id(), None
+        await tx.hold(child.tree_id)
         files = policy.spawn_bootstrap_files if mode == "isolated" else []
         named = [tool for tool in settings.tools or () if qualified(tool.namespace, tool.name) in (params.tools or ())]
         await Conversation(writer).configure(
