@@ -5,12 +5,13 @@ not pay for the others.
 """
 
 import argparse
+import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from threadtree.protocol import VERSION
-from threadtree.server.cli import acp, app_server, demo, generate, history, schema, serve, ui
+from threadtree.server.cli import acp, app_server, db, demo, generate, history, schema, serve, ui
 from threadtree.server.cli.safe_text import printable
 from threadtree.server.errors import Refusal
 
@@ -19,8 +20,8 @@ _INTERRUPTED = 130
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        """The message may quote an argument, which a shell's `*` can take from any file's name."""
-        super().error(printable(message))
+        """The message may quote an argument, which a shell's `*` can take from any file's name, or a URL's password."""
+        super().error(printable(re.sub(r"://\S*(@|password=)[^\s']*", "://...", message)))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -30,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"threadtree {VERSION}")
     app_server.add_settings_flags(parser, "leading_settings")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (serve, app_server, acp, ui, history, demo, schema, generate):
+    for command in (serve, app_server, acp, ui, history, db, demo, schema, generate):
         command.register(commands)
     args = parser.parse_args(argv)
     if args.leading_settings and "settings" not in args:
