@@ -27,10 +27,11 @@ class PostgresTx(Tx):
         self.connection = connection
         self.news: dict[str, int] = {}
         self._held: set[int] = set()
+        self._words = TsvectorWords(self)
 
     @property
     def words(self) -> Words:
-        return TsvectorWords(self)
+        return self._words
 
     async def rows(self, sql: str, *args: object) -> list[Row]:
         cursor = await self.connection.execute(_numbered(sql), args)
