@@ -90,9 +90,10 @@ def _execute(run: Run, creates_db: bool, args: argparse.Namespace) -> int:
 
 async def _with_server(run: Run, creates_db: bool, args: argparse.Namespace, terminal: Terminal) -> Exit:
     from threadtree.client import Client, ClientError, RequestError
+    from threadtree.server.config import looks_like_address
 
     try:
-        if args.db and not creates_db and "://" not in args.db and not Path(args.db).expanduser().exists():
+        if args.db and not creates_db and not looks_like_address(args.db) and not Path(args.db).expanduser().exists():
             raise Failure(Exit.NOT_FOUND, f"there is no database at {args.db}")
         async with Client.spawn(db=args.db) as client:
             return await run(args, client, terminal)

@@ -23,12 +23,15 @@ class Address:
 def parse(url: str) -> Address:
     """Refuses a URL that libpq would split inside its password, since its errors quote what it takes for a host."""
     credentials = url.partition("://")[2].rpartition("@")[0]
-    if set(credentials) & set("@/\0"):
+    if set(credentials) & set("@/?\0"):
         raise invalid(_MALFORMED)
     try:
         options = {name: str(value) for name, value in conninfo_to_dict(url).items()}
     except (psycopg.Error, UnicodeError):
         raise invalid(_MALFORMED) from None
+    # With any other mark in place of its ? or &, a password is part of the option before it.
+    if any("password=" in value.lower() for name, value in options.items() if not name.endswith("password")):
+        raise invalid(_MALFORMED)
     user, host, port = (options.get(name, "") for name in ("user", "host", "port"))
     if port and not port.replace(",", "").isdecimal():
         raise invalid(_MALFORMED)
