@@ -48,21 +48,31 @@ class Postgres:
         """`immediate` is a crash: the next start recovers from the log."""
         self._run("pg_ctl", "-m", mode, "-w", "stop")
 
-    def freeze(self):
-        """Pauses all its processes, so that it neither answers nor hangs up. Returns what undoes that."""
-        with self.connect() as connection:
-            pids = [
-                pid for (pid,) in connection.execute("SELECT pid FROM pg_stat_activity WHERE pid != pg_backend_pid()")
-            ]
-        pids.append(int((self.folder / "data" / "postmaster.pid").read_text().split()[0]))
+    @contextlib.contextmanager
+    def frozen(self):
+        """Pauses all its processes, so that it neither answers nor hangs up."""
+        pids = [int((self.folder / "data" / "postmaster.pid").read_text().split()[0])]
 
         def send(number):
             for pid in pids:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, number)
 
-        send(signal.SIGSTOP)
-        return lambda: send(signal.SIGCONT)
+        try:
+            with self.connect() as connection:
+                send(signal.SIGSTOP)  # First the one that starts the others.
+                others = connection.execute("SELECT pid FROM pg_stat_activity WHERE pid != pg_backend_pid()")
+                pids += [pid for (pid,) in others]
+            send(signal.SIGSTOP)
+            yield
+        finally:
+            send(signal.SIGCONT)
+
+    def freeze(self):
+        """Returns what undoes `frozen`."""
+        stack = contextlib.ExitStack()
+        stack.enter_context(self.frozen())
+        return stack.close
 
     def close(self):
         if (self.folder / "data" / "postmaster.pid").exists():

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 import anyio
 import psycopg
-from psycopg_pool import AsyncConnectionPool, PoolTimeout
+from psycopg_pool import AsyncConnectionPool, PoolClosed, PoolTimeout
 
 from threadtree.server.config import Config
 from threadtree.server.errors import Refusal
@@ -44,7 +44,7 @@ class PostgresDatabase(Database):
             reconnect_timeout=1,
             open=False,
         )
-        self._lookout = Lookout(self._name, self._options, config, self._pool.drain)
+        self._lookout = Lookout(self._name, self._options, config, self._renew_pool)
         self._is_open = False
         self._opening = anyio.Lock()
         self._slow_reads = anyio.Semaphore(config.db_connections // 2)
@@ -93,6 +93,7 @@ class PostgresDatabase(Database):
     async def aclose(self) -> None:
         with anyio.CancelScope(shield=True):
             await self._pool.close(timeout=1)
+            await self._lookout.stand_down()
 
     @asynccontextmanager
     async def _transaction(self, begin: str) -> AsyncIterator[PostgresTx]:
@@ -122,19 +123,27 @@ class PostgresDatabase(Database):
         deadline = anyio.current_time() + BUSY_SECONDS
         while anyio.current_time() < deadline:
             self._check_reachable()
-            with suppress(PoolTimeout):
+            try:
                 tx = PostgresTx(await self._pool.getconn(_POOL_WAIT_SECONDS))
-                try:
-                    self._lookout.working[tx.connection] = tx.connection.info.backend_pid
-                    await tx.run(begin)
-                    return tx
-                except psycopg.Error:
-                    await self._give_back(tx.connection)
+            except PoolTimeout:
+                continue
+            except PoolClosed:
+                raise connecting.unavailable(self._name, "the server is shutting down") from None
+            try:
+                self._lookout.working[tx.connection] = tx.connection.info.backend_pid
+                await tx.run(begin)
+                return tx
+            except psycopg.Error:
+                await self._give_back(tx.connection)
         raise Refusal("busy", f"no connection to {self._name} came free in {BUSY_SECONDS} s; see db_connections")
 
     async def _give_back(self, connection: Connection) -> None:
         self._lookout.working.pop(connection, None)
         await self._pool.putconn(connection)
+
+    async def _renew_pool(self) -> None:
+        if not self._pool.closed:  # One that has yet to be opened cannot be drained.
+            await self._pool.drain()
 
     def _check_reachable(self) -> None:
         if cause := self._lookout.outage:

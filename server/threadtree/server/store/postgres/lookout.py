@@ -20,6 +20,7 @@ from threadtree.server.store.postgres.connecting import Connection
 CHANNEL = "threadtree"
 _BEAT_SECONDS = 1
 _RETRY_SECONDS = 0.25
+_CLOSING_LOOK_SECONDS = 0.01
 _SWEEPS_A_LEASE = 5
 
 # A server that was paused in the middle of a write would keep its tree locked for good.
@@ -70,11 +71,21 @@ class Lookout:
                         await self._ask(own, _BEAT, waiters, self._config.lease_seconds)
             except psycopg.errors.ConnectionTimeout:
                 self._is_down(asked_at, f"it has not answered for {self._config.db_timeout:g} s")
-                for connection in self.working:
-                    connecting.cut(connection)
+                self._cut_working()
             except psycopg.Error as error:
                 self._is_down(anyio.current_time(), connecting.cause_of(error))
             await anyio.sleep(_RETRY_SECONDS)
+
+    async def stand_down(self) -> None:
+        """With `run` ended, a statement that got no answer would keep the process from exiting."""
+        with anyio.move_on_after(self._config.db_timeout):
+            while self.working:
+                await anyio.sleep(_CLOSING_LOOK_SECONDS)
+        self._cut_working()
+
+    def _cut_working(self) -> None:
+        for connection in self.working:
+            connecting.cut(connection)
 
     async def _ask(self, connection: Connection, sql: bytes, *args: object) -> None:
         with anyio.move_on_after(self._config.db_timeout) as waiting:

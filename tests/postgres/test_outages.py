@@ -1,0 +1,109 @@
+"""With the database down a call fails in bounded time, and the server recovers by itself."""
+
+import contextlib
+
+import pytest
+
+from tests.agent.session import Session
+from tests.postgres.cluster import SHORT_LEASE, begin_held, retried, until
+from tests.support.postgres import PASSWORD, Postgres
+
+pytestmark = pytest.mark.exhaustive
+QUICK = {"THREADTREE_DB_TIMEOUT": 2}
+
+
+@pytest.fixture(scope="module")
+def own_postgres():
+    with contextlib.closing(Postgres()) as running:
+        yield running
+
+
+@contextlib.contextmanager
+def down(postgres, how):
+    if how == "frozen":
+        with postgres.frozen():
+            yield
+        return
+    postgres.stop(how)
+    try:
+        yield
+    finally:
+        postgres.start()
+
+
+def assert_unavailable(failure):
+    """The peer's own deadline bounds the wait, and a call that waited for a connection to the end would be `busy`."""
+    assert (failure.kind, failure.data["retryable"]) == ("storeUnavailable", True)
+    assert "postgresql://tester@127.0.0.1" in failure.message
+    assert PASSWORD not in failure.message
+
+
+def assert_ephemeral_threads_work(server):
+    session = Session(server, ephemeral=True)
+    assert session.run("Hello")["status"] == "completed"
+    fork = Session(server, session.call("thread/fork")["thread"]["id"])
+    assert fork.said() == ["Hello", "OK."]
+    fork.call("thread/delete", requestKey="k")
+    return session
+
+
+@pytest.mark.parametrize("how", ["fast", "immediate", "frozen"])
+def test_calls_fail_during_an_outage_and_work_after_it(spawn, own_postgres, model, how):
+    server = spawn(own_postgres.new_database(), args=model.args(), env=model.env | QUICK)
+    session = Session(server)
+    session.say("before")
+    append = {"format": "openai-chat", "messages": [{"role": "assistant", "content": "after"}], "requestKey": "k"}
+    with down(own_postgres, how):
+        assert_unavailable(session.refused("thread/messages/append", **append))
+        assert_unavailable(session.refused("thread/read"))
+        assert_unavailable(server.refused("thread/start"))
+        assert_unavailable(server.refused("item/search", query="before"))
+        ephemeral = assert_ephemeral_threads_work(server)
+        assert_unavailable(ephemeral.refused("thread/persist"))
+    retried(session.call, "thread/messages/append", **append)
+    assert session.said() == ["before", "after"]
+    ephemeral.call("thread/persist")
+    assert ephemeral.said() == ["Hello", "OK."]
+    assert server.close() == 0
+    assert "cannot reach" in server.stderr
+    assert "can be reached again" in server.stderr
+    assert PASSWORD not in server.stderr
+    assert "Traceback" not in server.stderr
+
+
+@pytest.mark.parametrize("how", ["fast", "frozen"])
+def test_a_server_may_start_before_its_database(spawn, own_postgres, model, how):
+    url = own_postgres.new_database()
+    with down(own_postgres, how):
+        server = spawn(url, args=model.args(), env=model.env | QUICK)
+        assert_unavailable(server.refused("thread/start"))
+        assert_ephemeral_threads_work(server)
+    until(lambda: "can be reached again" in server.stderr)
+    assert retried(Session, server).run("Hello")["status"] == "completed"
+
+
+@pytest.mark.parametrize("how", ["fast", "frozen"])
+def test_a_server_can_end_during_an_outage(spawn, own_postgres, model, how):
+    server = spawn(own_postgres.new_database(), args=model.args(), env=model.env | QUICK)
+    begin_held(Session(server), model)
+    with down(own_postgres, how):
+        assert server.close() == 0, server.stderr
+
+
+def test_a_server_can_end_before_it_knows_that_the_database_is_frozen(spawn, own_postgres):
+    # It sweeps its subscribers' threads without a break, so a read is under way when the answers stop.
+    server = spawn(own_postgres.new_database(), env=QUICK | {"THREADTREE_LEASE_SECONDS": 0.001})
+    retried(Session, server)
+    with own_postgres.frozen():
+        assert server.close() == 0, server.stderr
+
+
+def test_a_turn_that_could_not_be_stored_ends_once_the_database_is_back(spawn, own_postgres, model):
+    session = Session(spawn(own_postgres.new_database(), args=model.args(), env=model.env | QUICK | SHORT_LEASE))
+    _, hold = begin_held(session, model)
+    with down(own_postgres, "immediate"):
+        hold.set()
+        assert "postgresql://tester@" in session.hear("error", willRetry=False)["error"]["message"]
+    assert session.end()["status"] in ("interrupted", "failed")
+    assert retried(session.run, "Again")["status"] == "completed"
+    assert len(session.statuses()) == 2
