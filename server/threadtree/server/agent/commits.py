@@ -23,6 +23,7 @@ class TurnCommits:
         self._core, self._run = core, run
         self._known: tuple[int, list[Entry]] | None = None
         """The last revision written here, and the unsettled step then. A long reply would read it again and again."""
+        self.lost_lease = False
 
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[Writer]:
@@ -30,6 +31,7 @@ class TurnCommits:
         async with core.transaction(self._run.thread_id, write=True) as tx:
             row = await load(tx, self._run.thread_id)
             if row.lease != self._run.lease:
+                self.lost_lease = True
                 raise Refusal("conflict", "the turn lost its lease, and another server has ended it", thread_id=row.id)
             row.lease_until_ms = lease_end(core)
             writer = await Writer.resume(tx, row, known[1] if known and known[0] == row.revision else None)
@@ -44,4 +46,5 @@ class TurnCommits:
             with suppress(Refusal):  # A failing store ends the turn at its next write.
                 async with core.transaction(run.thread_id, write=True) as tx:
                     if not await threads.renew_lease(tx, run.thread_id, run.lease, lease_end(core)):
+                        self.lost_lease = True
                         run.scope.cancel()

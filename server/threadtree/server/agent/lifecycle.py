@@ -19,6 +19,7 @@ from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import Core
 from threadtree.server.threads.events import notice
+from threadtree.server.threads.observer import TurnEnding
 from threadtree.server.threads.running import RunningTurn
 from threadtree.server.threads.writer import Writer, is_open
 
@@ -33,6 +34,8 @@ def launch(caller: Caller, writer: Writer, work: Work, *, steerable: bool, audie
     """
     assert writer.turn
     core, thread = caller.core, writer.thread
+    if audience is None:  # A model's sub-agent is part of a turn that is already running.
+        core.check_taking_turns()
     lease = leases.take(thread, lease_end(core))
     run = RunningTurn(thread.id, writer.turn.id, lease, caller.peer, steerable, audience or thread.id)
     known = thread.revision
@@ -64,6 +67,8 @@ def tell_error(core: Core, run: RunningTurn, error: TurnError, *, will_retry: bo
 
 async def _run(caller: Caller, run: RunningTurn, work: Work, owes_result: bool) -> None:
     core, commits, error = caller.core, TurnCommits(caller.core, run), None
+    for observer in core.observers:
+        observer.turn_started(run)
     try:
         with run.scope:
             async with anyio.create_task_group() as tasks:
@@ -74,20 +79,28 @@ async def _run(caller: Caller, run: RunningTurn, work: Work, owes_result: bool) 
     except Exception as failure:
         error = turn_error(failure)
     finally:
+        ending: TurnEnding = "completed"
         with anyio.CancelScope(shield=True):
             if core.hub.running(run.thread_id) is run:
-                if run.scope.cancel_called:
+                ending = "failed" if error else "interrupted"
+                # After a takeover, the sub-agents that are at work may be a later turn's.
+                if run.scope.cancel_called and not commits.lost_lease:
                     await stopping.stop_children(core, run.thread_id)
+                elif commits.lost_lease:
+                    await stopping.stop_children_here(core, run.thread_id)
                 await _end_early(core, run, commits, error)
             if owes_result:
                 await reporting.report(core, run.thread_id)
+        for observer in core.observers:
+            observer.turn_ended(run, ending)
         run.ended.set()
 
 
 async def _end_early(core: Core, run: RunningTurn, commits: TurnCommits, error: TurnError | None) -> None:
     if error:
         tell_error(core, run, error, will_retry=False)
-    printed = {stream.about["item_id"]: stream.text for stream in core.hub.loaded[run.thread_id].streams}
+    live = core.hub.loaded.get(run.thread_id)  # Once the lease is lost, another server may delete the thread.
+    printed = {stream.about["item_id"]: stream.text for stream in live.streams} if live else {}
     try:
         async with commits.writing() as writer:
             for entry in writer.step:
@@ -99,7 +112,8 @@ async def _end_early(core: Core, run: RunningTurn, commits: TurnCommits, error: 
         # The lease will run out, and whoever next touches the thread ends the turn.
         if not error:
             tell_error(core, run, turn_error(refusal), will_retry=False)
-        core.hub.set_running(run.thread_id, None)
+        if core.hub.running(run.thread_id) is run:  # With the lease lost, the next turn may have begun here.
+            core.hub.set_running(run.thread_id, None)
 
 
 def _let_go(core: Core, writer: Writer) -> None:

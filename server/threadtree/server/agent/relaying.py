@@ -5,6 +5,7 @@ import anyio
 from threadtree.protocol.calls.turns import TurnSteerParams, TurnSteerResponse
 from threadtree.protocol.items import UserMessageItem
 from threadtree.server.agent.steering import Steer
+from threadtree.server.errors import Refusal
 from threadtree.server.ids import new_id
 from threadtree.server.store import mail
 from threadtree.server.store.database import BUSY_SECONDS
@@ -20,14 +21,21 @@ _LOOK_SECONDS = 0.05
 async def steer(
     caller: Caller, thread: ThreadRow, params: TurnSteerParams, message: UserMessageItem
 ) -> TurnSteerResponse | None:
-    """None if the turn ended first. Then, as after a refusal, the message was not stored and never will be."""
+    """None if the turn ended first. Then the message was not stored and never will be."""
     core, keyed = caller.core, params if params.retry_key else params.model_copy(update={"request_key": new_id()})
     asked = Steer(params=keyed.model_dump(mode="json", exclude_unset=True), message=message)
-    await _send(core, thread, asked.model_dump_json())
-    async with core.reading(thread.id) as (tx, now):
-        if (result := await Receipts(keyed, TurnSteerResponse).recall(tx)) is None and now.lease == thread.lease:
-            raise leases.busy(now)
-        return result
+    try:
+        await _send(core, thread, asked.model_dump_json())
+        async with core.reading(thread.id) as (tx, now):
+            if (result := await Receipts(keyed, TurnSteerResponse).recall(tx)) is None and now.lease == thread.lease:
+                raise leases.busy(now)
+            return result
+    except Refusal as refusal:
+        if refusal.kind != "storeUnavailable":
+            raise
+        # Its own text says that nothing was written, but the letter may be waiting, or have been obeyed.
+        doubt = "The turn may still get the message: repeat it with the same requestKey, or read the thread"
+        raise Refusal(refusal.kind, f"{core.disk.location} failed during a steer. {doubt}") from None
 
 
 async def interrupt(caller: Caller, thread: ThreadRow) -> None:

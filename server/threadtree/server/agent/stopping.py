@@ -32,6 +32,16 @@ async def stop_children(core: Core, parent_id: str) -> bool:
     return any(stopped)
 
 
+async def stop_children_here(core: Core, parent_id: str) -> None:
+    """Only those that this server runs, itself or in a process."""
+    with suppress(Refusal):
+        async with core.transaction(parent_id, write=False) as tx:
+            children = await threads.children_of(tx, parent_id)
+        for child in children:
+            if running := core.hub.running(child.id) or core.hub.processes.get(child.id):
+                await running.interrupt()
+
+
 async def stop(core: Core, child_id: str) -> bool:
     if running := core.hub.running(child_id) or core.hub.processes.get(child_id):
         await running.interrupt()

@@ -95,6 +95,8 @@ async def resume(caller: Caller, params: ThreadResumeParams) -> ThreadResumeResp
     # Nothing waits from here on, so no delta can fall between the texts so far and the subscription.
     caller.reply_next()
     core.hub.subscribe(caller.peer, row.id, told, row.revision)
+    if result.thread.status.type == "active" and not core.hub.running(row.id):
+        core.hub.loaded[row.id].runs_elsewhere = True  # So that the turn's end is a change of status.
     if row.usage:
         usage = ThreadTokenUsageUpdatedNotification.model_validate_json(row.usage)
         caller.peer.notify(notice(methods.THREAD_TOKEN_USAGE_UPDATED, usage))
@@ -146,6 +148,7 @@ def announce(core: Core, row: ThreadRow, store: Database, reason: StartReason) -
 async def bring_into_being(core: Core, store: Database, writer: Writer, reason: StartReason) -> None:
     writer.record(Did.CONFIGURE)
     await writer.finish()
+    writer.tx.after_commit.extend(observer.committed for observer in core.observers)
     if store is core.memory:
         writer.tx.after_commit.append(lambda: core.ephemeral_ids.add(writer.thread.id))
     writer.tx.after_commit.append(lambda: announce(core, writer.thread, store, reason))

@@ -46,8 +46,9 @@ async def _follow(core: Core, thread_id: str, progress: threads.Progress) -> Non
             core.hub.announce_status(thread_id)
         if progress.is_leased:
             # Reading a thread ends its turn if the server that ran it has died.
-            async with core.reading(thread_id):
-                pass
+            with suppress(Refusal):  # It may be gone by now, which must not cost the others their news.
+                async with core.reading(thread_id):
+                    pass
 
 
 def announce_deleted(core: Core, thread_id: str, *, only_if_loaded: bool = False) -> None:
