@@ -256,19 +256,19 @@ TURN_START = _request(
     "turn/start",
     turns.TurnStartParams,
     turns.TurnStartResponse,
-    "Stores the input and runs the model and its tools. During a turn, it steers.",
+    "Stores the input and runs the model and its tools. It steers a turn that this server is running.",
 )
 TURN_STEER = _request(
     "turn/steer",
     turns.TurnSteerParams,
     turns.TurnSteerResponse,
-    "Adds input to the running turn, and cuts off the reply being streamed.",
+    "Adds input to the running turn, on any server, and cuts off the reply being streamed.",
 )
 TURN_INTERRUPT = _request(
     "turn/interrupt",
     turns.TurnInterruptParams,
     turns.TurnInterruptResponse,
-    "Stops the running turn, and answers once it has ended. Partial text is kept.",
+    "Stops the running turn, on any server, and answers once it has ended. Partial text is kept.",
 )
 THREAD_COMPACT_START = _request(
     "thread/compact/start",

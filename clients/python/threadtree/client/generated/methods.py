@@ -1128,7 +1128,7 @@ class Methods(ABC):
         sandbox_policy: types.SandboxPolicy | None = None,
         output_schema: dict[str, Any] | None = None,
     ) -> types.TurnStartResponse:
-        """Stores the input and runs the model and its tools. During a turn, it steers.
+        """Stores the input and runs the model and its tools. It steers a turn that this server is running.
 
         Args:
             thread_id: The thread to act on.
@@ -1173,7 +1173,7 @@ class Methods(ABC):
         expected_revision: int | None = None,
         client_user_message_id: str | None = None,
     ) -> types.TurnSteerResponse:
-        """Adds input to the running turn, and cuts off the reply being streamed.
+        """Adds input to the running turn, on any server, and cuts off the reply being streamed.
 
         Args:
             thread_id: The thread to act on.
@@ -1197,7 +1197,7 @@ class Methods(ABC):
         return types.TurnSteerResponse.model_validate(await self.request("turn/steer", params))
 
     async def turn_interrupt(self, *, thread_id: str, turn_id: str) -> types.TurnInterruptResponse:
-        """Stops the running turn, and answers once it has ended. Partial text is kept.
+        """Stops the running turn, on any server, and answers once it has ended. Partial text is kept.
 
         Args:
             thread_id: The thread to act on.
@@ -2538,7 +2538,7 @@ class BlockingMethods(ABC):
         sandbox_policy: types.SandboxPolicy | None = None,
         output_schema: dict[str, Any] | None = None,
     ) -> types.TurnStartResponse:
-        """Stores the input and runs the model and its tools. During a turn, it steers.
+        """Stores the input and runs the model and its tools. It steers a turn that this server is running.
 
         Args:
             thread_id: The thread to act on.
@@ -2583,7 +2583,7 @@ class BlockingMethods(ABC):
         expected_revision: int | None = None,
         client_user_message_id: str | None = None,
     ) -> types.TurnSteerResponse:
-        """Adds input to the running turn, and cuts off the reply being streamed.
+        """Adds input to the running turn, on any server, and cuts off the reply being streamed.
 
         Args:
             thread_id: The thread to act on.
@@ -2607,7 +2607,7 @@ class BlockingMethods(ABC):
         return types.TurnSteerResponse.model_validate(self.request("turn/steer", params))
 
     def turn_interrupt(self, *, thread_id: str, turn_id: str) -> types.TurnInterruptResponse:
-        """Stops the running turn, and answers once it has ended. Partial text is kept.
+        """Stops the running turn, on any server, and answers once it has ended. Partial text is kept.
 
         Args:
             thread_id: The thread to act on.
