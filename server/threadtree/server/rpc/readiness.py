@@ -34,12 +34,6 @@ class Readiness:
             await probe.ended.wait()
         return probe.succeeded
 
-    async def aclose(self) -> None:
-        """A read of a frozen database ends only while the store still watches its connections."""
-        with anyio.CancelScope(shield=True):
-            if self._probe:
-                await self._probe.ended.wait()
-
     async def _read(self, probe: _Probe) -> None:
         try:
             async with self._core.disk.read() as tx:

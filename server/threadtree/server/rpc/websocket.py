@@ -71,7 +71,6 @@ class Listener:
                 await ended.wait()
         finally:
             server.close()
-            await self._readiness.aclose()
 
     async def _screen(self, socket: ServerConnection, request: Request) -> Response | None:
         headers, path = request.headers, request.path.partition("?")[0]

@@ -190,15 +190,18 @@ async def open_core(config: Config) -> AsyncIterator[Core]:
     # What is refused out here is not wrapped in the task group's exception group.
     Presets(config.presets).named(config.policy)
     disk = database_at(config.db, config)
-    async with anyio.create_task_group() as tasks:
-        core = Core(config, disk, tasks)
-        tasks.start_soon(disk.attend)
-        async with aclosing(core.disk), aclosing(core.memory), aclosing(core.models):
-            try:
-                yield core
-            finally:
-                await core.stop_turns()
-            tasks.cancel_scope.cancel()
+    # The store is attended until every task has ended, since only that ends a transaction on a frozen database.
+    async with aclosing(disk), anyio.create_task_group() as attending:
+        attending.start_soon(disk.attend)
+        async with anyio.create_task_group() as tasks:
+            core = Core(config, disk, tasks)
+            async with aclosing(core.memory), aclosing(core.models):
+                try:
+                    yield core
+                finally:
+                    await core.stop_turns()
+                tasks.cancel_scope.cancel()
+        attending.cancel_scope.cancel()
 
 
 async def load(tx: Tx, thread_id: str) -> ThreadRow:
