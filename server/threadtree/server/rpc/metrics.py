@@ -2,7 +2,15 @@
 
 from typing import get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+    generate_latest,
+)
 
 from threadtree.protocol.content import TokenUsageBreakdown
 from threadtree.server.threads.core import Core
@@ -17,6 +25,7 @@ _TOKEN_KINDS = ("input", "cached_input", "output", "reasoning_output")
 class Metrics(Observer):
     def __init__(self, core: Core) -> None:
         self._core = core
+        disable_created_metrics()  # type: ignore[no-untyped-call]  # They would add a series to each counter.
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)
 

@@ -92,6 +92,7 @@ class _Merge:
             await self._keep_head(row, head)
         writer.record(Did.CONFIGURE)
         await writer.finish()
+        tx.after_commit.extend(observer.committed for observer in core.observers)
         row.updated_at_us = updated_at_us
         if row.task_turn_id == row.open_turn_id:
             row.task_turn_id = None  # Its parent here is not waiting for it.
