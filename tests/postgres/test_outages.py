@@ -4,8 +4,9 @@ import contextlib
 
 import pytest
 
-from tests.agent.session import Session
-from tests.postgres.cluster import SHORT_LEASE, begin_held, retried, until
+from tests.agent.session import Session, text_input
+from tests.postgres.cluster import LONG_LEASE, SHORT_LEASE, begin_held, paused, retried, until
+from tests.support.peer import RpcFailure
 from tests.support.postgres import PASSWORD, Postgres
 
 pytestmark = pytest.mark.exhaustive
@@ -107,3 +108,20 @@ def test_a_turn_that_could_not_be_stored_ends_once_the_database_is_back(spawn, o
     assert session.end()["status"] in ("interrupted", "failed")
     assert retried(session.run, "Again")["status"] == "completed"
     assert len(session.statuses()) == 2
+
+
+def test_a_steer_that_an_outage_leaves_in_doubt_says_so_and_may_be_repeated(spawn, own_postgres, model):
+    url = own_postgres.new_database()
+    runner, other = (spawn(url, args=model.args(), env=model.env | QUICK | LONG_LEASE) for _ in range(2))
+    session = Session(runner)
+    turn_id, _ = begin_held(session, model)
+    steer = {"threadId": session.id, "expectedTurnId": turn_id, "input": text_input("Left"), "requestKey": "k"}
+    with paused(runner):
+        with own_postgres.connect(url) as connection:
+            request_id = other.send("turn/steer", **steer)
+            until(lambda: connection.execute("SELECT 1 FROM mail").fetchone())
+        with down(own_postgres, "fast"), pytest.raises(RpcFailure, match="may still get the message"):
+            other.result(request_id)
+    assert retried(other.call, "turn/steer", **steer)["turnId"] == turn_id
+    assert session.end()["status"] == "completed"
+    assert session.said() == ["Go", "Half", "Left", "OK."]
