@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.store.test_sharing import size_of
+from tests.support.stored import stored_size
 from tests.threads.talk import Talk, exchanges
 
 SIZES = (100, 100_000)
@@ -18,10 +18,9 @@ CALLS = {
 }
 
 
-@pytest.fixture(scope="module")
-def talks(module_spawn):
+def threads_of_each_size(start_server):
     """Each size has its own database, so that the short thread does not pay for the long one's indexes."""
-    made = [Talk(module_spawn()) for _ in SIZES]
+    made = [Talk(start_server()) for _ in SIZES]
     for talk, size in zip(made, SIZES, strict=True):
         talk.call("thread/unsubscribe")
         batch = min(size, 2_000)
@@ -30,8 +29,7 @@ def talks(module_spawn):
     return made
 
 
-@pytest.mark.parametrize("name", CALLS)
-def test_time_does_not_follow_history(talks, name):
+def check_flat(talks, name):
     method, params = CALLS[name]
     times = [[], []]
     for _ in range(ROUNDS):
@@ -44,11 +42,21 @@ def test_time_does_not_follow_history(talks, name):
     assert long <= 2 * short
 
 
+@pytest.fixture(scope="module")
+def talks(module_spawn):
+    return threads_of_each_size(module_spawn)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_time_does_not_follow_history(talks, name):
+    check_flat(talks, name)
+
+
 def test_a_fork_adds_under_a_kilobyte(talks):
     talk, count = talks[-1], 500
-    before = size_of(talk.peer.db)
+    before = stored_size(talk.peer.db)
     for _ in range(count):
         talk.fork()
-    added = (size_of(talk.peer.db) - before) / count
+    added = (stored_size(talk.peer.db) - before) / count
     print(f"\na fork of {SIZES[-1]:,} items adds {added:.0f} bytes")
     assert added < 1_024

@@ -76,7 +76,8 @@ async def stored_tables() -> list[Table]:
     async with aclosing(SqliteDatabase(None)) as blank, blank.read() as tx:
         for name, key in KEYS.items():
             # `serial` is SQLite's own number for a row.
-            kinds = dict(await tx.rows("SELECT name, type FROM pragma_table_info(?) WHERE name != 'serial'", name))
+            found = await tx.rows("SELECT name, type FROM pragma_table_info(?) WHERE name != 'serial'", name)
+            kinds: dict[str, str] = dict(found)
             tables.append(Table(name, key, {column: _KINDS[kinds[column]] for column in (*key, *kinds)}))
     return tables
 
