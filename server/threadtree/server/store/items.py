@@ -87,7 +87,9 @@ async def at(tx: Tx, tree_id: int, positions: Iterable[Position], form: Form) ->
         depths.setdefault(segment, set()).add(depth)
     rows: list[Row] = []
     for segment, wanted in depths.items():
-        rows += await tx.rows_among(f"{_select(tx, form)} AND segment = ? AND depth IN", (tree_id, segment), wanted)
+        # Without the bounds, a planner that has no statistics yet reads the whole segment for a long list.
+        sql = f"{_select(tx, form)} AND segment = ? AND depth BETWEEN ? AND ? AND depth IN"
+        rows += await tx.rows_among(sql, (tree_id, segment, min(wanted), max(wanted)), wanted)
     return await _entries(tx, tree_id, sorted(rows, key=lambda row: row[0]), form)
 
 
