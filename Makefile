@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 NODE_MODULES := clients/typescript/node_modules/.installed
 WEB_MODULES := clients/web/node_modules/.installed
 
-.PHONY: demo web test-web test test-python test-typescript test-exhaustive test-postgres test-real-model lint generate bench vocabulary embedding-model check-install
+.PHONY: demo web test-web test test-python test-typescript test-exhaustive test-postgres test-real-model lint generate bench bench-alone bytecode vocabulary embedding-model check-install
 
 demo: .venv/.runtime
 	@$(BIN)/threadtree demo
@@ -53,8 +53,17 @@ generate: .venv/.dev $(NODE_MODULES) web
 	$(BIN)/python scripts/generate.py .
 	node clients/typescript/scripts/generate.mjs .
 
-bench: vocabulary
-	$(BIN)/python -m pytest --quiet --capture=no tests/benchmarks
+# Threadtree beside Codex, on Linux. ARGS='--phases basics,100 --runs 3' does less, and ARGS=--help lists the options.
+bench: bytecode
+	$(BIN)/python -m tests.benchmarks.wire $(ARGS)
+
+# Threadtree by itself. ARGS go to pytest. BENCH_ITEMS, BENCH_THREADS and BENCH_COMPACTED_ITEMS set the large sizes.
+bench-alone: bytecode vocabulary
+	$(BIN)/python -m pytest --quiet --capture=no tests/benchmarks $(ARGS)
+
+# pip compiles what it installs, but not an editable install.
+bytecode: .venv/.dev
+	$(BIN)/python -m compileall -q protocol server clients/python
 
 vocabulary: .venv/.dev
 	$(BIN)/python scripts/fetch_vocabulary.py .cache/tiktoken
