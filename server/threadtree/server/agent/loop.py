@@ -6,7 +6,7 @@ from functools import partial
 import anyio
 
 from threadtree.protocol.items import AgentMessageItem, ContextEditItem, ReasoningItem
-from threadtree.server import jsontext, providers
+from threadtree.server import jsontext
 from threadtree.server.agent import flushing, lifecycle, mcp_sources
 from threadtree.server.agent.calls import CallRunner
 from threadtree.server.agent.commits import TurnCommits
@@ -26,6 +26,7 @@ from threadtree.server.store.threads import ThreadRow
 from threadtree.server.threads import bounds
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
+from threadtree.server.threads.drafts import Recipient
 from threadtree.server.threads.fitting import Fitter
 from threadtree.server.threads.running import RunningTurn
 from threadtree.server.tokens import ESTIMATE
@@ -133,7 +134,8 @@ class Loop:
         policy, size = core.limits_of(settings)
         counter = await core.counters.best() if policy.auto_compact else ESTIMATE
         room = endpoint.output_room(size)
-        fitter = Fitter(self._caller, row.id, counter, endpoint.format, endpoint.model, room, endpoint.account)
+        draft = core.windows.draft_for(row.id, Recipient(endpoint.format, endpoint.model, endpoint.account))
+        fitter = Fitter(self._caller, row.id, counter, endpoint.format, endpoint.model, room, draft)
         effort = settings.effort or endpoint.effort
         ask = Ask({}, room, f"{row.tree_id:016x}", effort, options.reasoning_summary, options.output_schema)
         may_flush = all(bounds.allows(row, tool) for tool in _FLUSH_TOOLS)
@@ -145,8 +147,7 @@ class Loop:
                     await Conversation(writer).add(item)
         elif overflow:
             raise overflow
-        prompt = fitted.view.prompt
-        rendered = await anyio.to_thread.run_sync(partial(providers.render, endpoint.format, prompt, for_sending=True))
+        rendered = await anyio.to_thread.run_sync(draft.render, fitted.view.prompt)
         return _Request(row, fitted.view, endpoint, replace(ask, request=rendered.request))
 
     async def _attempt(self, request: _Request) -> CallRunner:

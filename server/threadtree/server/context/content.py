@@ -5,21 +5,12 @@ from typing import Any, assert_never
 
 from threadtree.protocol.content import ImageInput, TextInput, TextOutput, UserInput
 from threadtree.protocol.items import (
-    AgentMessageItem,
-    BranchSummaryItem,
     CallItem,
     CommandExecutionItem,
-    ContextCompactionItem,
-    ContextEditItem,
-    CustomItem,
     DynamicToolCallItem,
     FileChangeItem,
-    InstructionItem,
     Item,
     McpToolCallItem,
-    ReasoningItem,
-    SettingsItem,
-    UserMessageItem,
 )
 
 ABORTED_RESULT = "The call was aborted before it returned a result."
@@ -67,23 +58,24 @@ def call_of(item: CallItem) -> Call:
 
 def parts_of(item: Item) -> list[Part]:
     """A message's content, or a call's result. One part for each part of the item, empty ones included."""
-    if isinstance(item, CallItem):
-        return [PENDING_RESULT] if item.status == "inProgress" else _result_of(item)
-    match item:
-        case UserMessageItem():
-            return [_input_part(part) for part in item.content]
-        case AgentMessageItem() | InstructionItem():
+    # By tag: a failed `isinstance` on a model takes ten times as long, and this runs for every item of a context.
+    match item.type:
+        case "agentMessage" | "instruction":
             return [item.text]
-        case ReasoningItem():
+        case "dynamicToolCall" | "commandExecution" | "fileChange" | "mcpToolCall":
+            return [PENDING_RESULT] if item.status == "inProgress" else _result_of(item)
+        case "userMessage":
+            return [_input_part(part) for part in item.content]
+        case "reasoning":
             return [*item.summary, *item.content]
-        case ContextCompactionItem():
+        case "contextCompaction":
             carried = [attachment.text for attachment in item.attachments if attachment.text]
             return ["\n\n".join([COMPACTION_LEAD, f"<summary>\n{item.summary}\n</summary>", *carried])]
-        case BranchSummaryItem():
+        case "branchSummary":
             return [f"{BRANCH_LEAD}\n\n<summary>\n{item.summary}\n</summary>"]
-        case CustomItem():
+        case "custom":
             return [item.text] if item.text else []
-        case ContextEditItem() | SettingsItem():
+        case "contextEdit" | "settings":
             return []
         case _:
             assert_never(item)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, CustomItem, Item, SettingsItem
@@ -10,6 +11,7 @@ from threadtree.server.context.entry import Entry
 from threadtree.server.context.window import INSTRUCTION_SETTINGS, SHOWN_STATES, TOOL_SETTINGS
 
 _WHOLE_PROMPT = -1
+_ACTING_TYPES = frozenset(("settings", "contextEdit", "contextCompaction"))
 
 
 class Look(NamedTuple):
@@ -48,12 +50,10 @@ class Edits:
         self.pinned_steps: set[int] = set()
         self._cut_depth = cut_depth
         self._changes: list[_Change] = []
-        self._by_id = {entry.item.id: entry for entry in entries}
-        self._steps: dict[int, list[Entry]] = defaultdict(list)
+        self._entries = entries
         for entry in entries:
-            self._steps[entry.step_depth].append(entry)
-        for entry in entries:
-            item = entry.item
+            if not acts_on_others(item := entry.item):
+                continue
             if isinstance(item, ContextEditItem):
                 for target_id in item.target_ids:
                     self._apply(entry.depth, item, target_id)
@@ -61,6 +61,17 @@ class Edits:
                 self._changes.append(_Change(entry.depth, item.id, _WHOLE_PROMPT, Look(excluded=True), _AS_STORED))
             elif _changes_prefix(item) or (has_shown_state and isinstance(item, SettingsItem) and item.policy):
                 self._changes.append(_Change(entry.depth, item.id, _WHOLE_PROMPT, False, True))
+
+    @cached_property
+    def _by_id(self) -> dict[str, Entry]:
+        return {entry.item.id: entry for entry in self._entries}
+
+    @cached_property
+    def _steps(self) -> dict[int, list[Entry]]:
+        steps = defaultdict(list)
+        for entry in self._entries:
+            steps[entry.step_depth].append(entry)
+        return steps
 
     def overrides(self, item_id: str) -> bool:
         """Whether a client has pinned or excluded an item."""
@@ -122,6 +133,11 @@ class Edits:
     def _place_of(self, item_id: str) -> int:
         entry = self._by_id[item_id]
         return _WHOLE_PROMPT if isinstance(entry.item, ContextCompactionItem) else entry.depth
+
+
+def acts_on_others(item: Item) -> bool:
+    """Whether it can change what is sent of anything but itself."""
+    return item.type in _ACTING_TYPES or (item.type == "custom" and item.custom_type in SHOWN_STATES)
 
 
 def _changes_prefix(item: Item) -> bool:

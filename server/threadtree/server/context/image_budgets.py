@@ -4,8 +4,6 @@ import base64
 import io
 from contextlib import suppress
 
-import imagesize  # type: ignore[import-untyped]
-
 from threadtree.protocol.policy import Policy
 from threadtree.server.context.content import Image, text_of
 from threadtree.server.context.prompt import Shown
@@ -29,8 +27,9 @@ def too_large_alone(view: View, policy: Policy, window: int, counter: Counter) -
             shown.entry.measures["longestSide"] = max(map(_longest_side, images))
         return bool(side) and shown.entry.measures["longestSide"] > side
 
-    over = (shown for shown, images in _with_images(view) if not shown.pinned and is_over(shown, images))
-    replacements = {shown.entry.item.id: _without_images(shown) for shown in over} if size or side else {}
+    holders = _with_images(view) if size or side else []
+    over = (shown for shown, images in holders if not shown.pinned and is_over(shown, images))
+    replacements = {shown.entry.item.id: _without_images(shown) for shown in over}
     return trim_of(replacements, f"an image is over {size or 'any'} bytes, or {side or 'any'} pixels on a side")
 
 
@@ -63,6 +62,8 @@ def _without_images(shown: Shown) -> str:
 
 def _longest_side(image: Image) -> int:
     """Zero if it cannot be told."""
+    import imagesize  # type: ignore[import-untyped]  # It brings an XML parser, which most servers never need.
+
     start = image.url.find(";base64,", 0, 200)
     with suppress(ValueError):
         if start > 0:

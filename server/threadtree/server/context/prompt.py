@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from threadtree.protocol.content import ToolSpec
-from threadtree.server.context.content import Part, parts_of
+from threadtree.server.context.content import Part, parts_of, text_of
 from threadtree.server.context.entry import Entry
 
 
@@ -30,6 +30,11 @@ class Shown:
     @property
     def parts(self) -> list[Part]:
         return parts_of(self.entry.item) if self.replacement is None else [self.replacement]
+
+    @property
+    def text(self) -> str:
+        item = self.entry.item
+        return item.text if item.type == "agentMessage" and self.replacement is None else text_of(self.parts)
 
     def omit(self, reason: str) -> None:
         self.omitted, self.reason = True, reason

@@ -1,21 +1,19 @@
 """The prompt that a window stands for. It is a pure function of the path: it neither counts nor reads files."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from threadtree.protocol.content import TextInput
 from threadtree.protocol.items import (
     ContextCompactionItem,
-    ContextEditItem,
     CustomItem,
     InstructionItem,
     Item,
-    SettingsItem,
     StepItem,
     UserMessageItem,
 )
-from threadtree.server.context.edits import Edits
+from threadtree.server.context.edits import Edits, acts_on_others
 from threadtree.server.context.entry import DAMAGED, Entry
 from threadtree.server.context.prompt import Prompt, Shown, Step
 from threadtree.server.context.window import SHOWN_STATES, Window
@@ -68,6 +66,23 @@ def view_of(window: Window, model: str | None = None) -> View:
     return View(window, prompt, pinned, carried, summary, live)
 
 
+def grown_to(window: Window, earlier: View) -> View | None:
+    """`view_of` at the cost of what was appended, for the same model. None unless that is only whole, plain steps.
+
+    It goes by the entries' identity, so it needs windows that share the settled ones.
+    """
+    known, leaf = len(earlier.window.entries), earlier.window.leaf
+    added = window.entries[known:]
+    is_prefix = window.entries[0] is earlier.window.entries[0] and any(
+        e is leaf for e in window.entries[known - 1 : known]
+    )
+    if not is_prefix or any(entry.step_depth <= leaf.depth or acts_on_others(entry.item) for entry in added):
+        return None
+    steps = branch_steps(added)
+    prompt = replace(earlier.prompt, steps=earlier.prompt.steps + steps)
+    return replace(earlier, window=window, prompt=prompt, live=earlier.live + steps)
+
+
 def branch_steps(entries: list[Entry]) -> list[Step]:
     """A stretch of a path as the model saw it, its compactions aside."""
     return _steps(entries, Edits(entries, cut_depth=0))
@@ -75,13 +90,13 @@ def branch_steps(entries: list[Entry]) -> list[Step]:
 
 def is_visible(item: Item) -> bool:
     """Whether it has a place of its own among the messages."""
-    if isinstance(item, CustomItem):
+    if item.type == "custom":
         return bool(item.text or item.step_id or item.custom_type == DAMAGED)
-    return not isinstance(item, (SettingsItem, ContextEditItem, ContextCompactionItem))
+    return item.type not in ("settings", "contextEdit", "contextCompaction")
 
 
 def is_damaged(item: Item) -> bool:
-    return isinstance(item, CustomItem) and item.custom_type == DAMAGED
+    return item.type == "custom" and item.custom_type == DAMAGED
 
 
 def _carried(compaction: Entry) -> list[Shown]:
@@ -118,8 +133,11 @@ def _steps(entries: Iterable[Entry], edits: Edits) -> list[Step]:
 
 
 def _shown(entry: Entry, edits: Edits) -> Shown:
-    item, shown = entry.item, Shown(entry, pinned=entry.step_depth in edits.pinned_steps)
-    look, shown.restored = edits.looks.get(item.id), item.id in edits.restored
+    item, shown = entry.item, Shown(entry)
+    if not (edits.looks or edits.pinned_steps or item.type == "custom"):
+        return shown
+    look = edits.looks.get(item.id)
+    shown.pinned, shown.restored = entry.step_depth in edits.pinned_steps, item.id in edits.restored
     if is_damaged(item):
         shown.omit(DAMAGED_REASON)
     elif look and look.excluded:

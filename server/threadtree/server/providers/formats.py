@@ -17,7 +17,7 @@ from threadtree.server.providers.openai_chat.dialect import CHAT
 from threadtree.server.providers.openai_responses import parse as responses_parse
 from threadtree.server.providers.openai_responses import render as responses_render
 from threadtree.server.providers.openai_responses.dialect import RESPONSES
-from threadtree.server.providers.outline import Rendered
+from threadtree.server.providers.outline import Rendered, Renderer
 from threadtree.server.providers.shape import Shape
 from threadtree.server.providers.withholding import withhold_from_step
 
@@ -26,13 +26,13 @@ from threadtree.server.providers.withholding import withhold_from_step
 class _Api:
     dialect: Dialect
     parse: Callable[[list[Shape]], Iterable[Arrival | Outcome]]
-    render: Callable[[Prompt, bool], Rendered]
+    renderer: Callable[[], Renderer]
 
 
 _APIS: dict[ApiFormat, _Api] = {
-    "openai-chat": _Api(CHAT, chat_parse.parse, chat_render.render),
-    "openai-responses": _Api(RESPONSES, responses_parse.parse, responses_render.render),
-    "anthropic": _Api(ANTHROPIC, anthropic_parse.parse, anthropic_render.render),
+    "openai-chat": _Api(CHAT, chat_parse.parse, chat_render.ChatRenderer),
+    "openai-responses": _Api(RESPONSES, responses_parse.parse, responses_render.ResponsesRenderer),
+    "anthropic": _Api(ANTHROPIC, anthropic_parse.parse, anthropic_render.MessagesRenderer),
 }
 
 
@@ -42,12 +42,19 @@ def parse_messages(format: ApiFormat, messages: list[Json], field: str = "messag
     return list(_APIS[format].parse(shapes))
 
 
-def withhold(format: ApiFormat, prompt: Prompt) -> None:
+def withhold(format: ApiFormat, prompt: Prompt, first_step: int = 0) -> None:
     """Omits what this format and model must not get, and notes what they get in a lesser form."""
-    for step in prompt.steps:
-        withhold_from_step(_APIS[format].dialect, step, prompt)
+    dialect = _APIS[format].dialect
+    for step in prompt.steps[first_step:]:
+        withhold_from_step(dialect, step, prompt)
 
 
 def render(format: ApiFormat, prompt: Prompt, *, for_sending: bool) -> Rendered:
-    """The request for a prompt that has been through `withhold`. More steps only ever add to its end."""
-    return _APIS[format].render(prompt, for_sending)
+    """The request for a prompt that has been through `withhold`."""
+    renderer = renderer_for(format)
+    renderer.add(prompt.steps)
+    return renderer.request(prompt, for_sending=for_sending)
+
+
+def renderer_for(format: ApiFormat) -> Renderer:
+    return _APIS[format].renderer()

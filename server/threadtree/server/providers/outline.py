@@ -1,14 +1,17 @@
 """The run of messages that all three APIs share: who speaks, in what order, and where a filler must."""
 
-from collections.abc import Iterator
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from threadtree.protocol.base import ApiFormat
 from threadtree.server.context.content import Part, text_of
 from threadtree.server.context.prompt import Prompt, Shown, Step
 from threadtree.server.jsontext import Json
-from threadtree.server.providers.calls import CALL_TYPES
+from threadtree.server.providers.calls import CALL_TYPES, CallWriter
+from threadtree.server.providers.dialect import Dialect
 from threadtree.server.providers.native import own, replayable
 
 OPENING_FILLER = "(The conversation begins.)"
@@ -72,29 +75,66 @@ def kept_of(format: ApiFormat, shown: Shown) -> Json:
     return own(format, shown.entry.native) if shown.replacement is None else {}
 
 
-def outline(format: ApiFormat, prompt: Prompt, fillers: list[str], for_sending: bool) -> Iterator[Said | Reply]:
-    """The messages, with the user speaking before the model does. Notes in `fillers` what it makes up."""
-    opened = False
-    for step in prompt.steps:
-        sent: list[Shown] = []
-        others: list[Shown] = []
-        for shown in step:
-            if not shown.omitted and not is_state(shown):
-                (sent if is_reply_part(shown) else others).append(shown)
-        if sent:
-            if not opened:
-                opened = True
-                yield _opening(fillers)
-            yield Reply(step, sent)
-        for shown in others:
-            item = shown.entry.item
-            said = Said(item.role if item.type == "instruction" else "user", shown.parts, kept_of(format, shown))
-            opened = opened or said.role == "user"
-            yield said
-    if for_sending and not opened:
-        yield _opening(fillers)
+class Renderer(ABC):
+    """Writes steps as one API's messages, with the user speaking before the model does.
+
+    More steps only ever add to the end, so one can be kept, and given the next.
+    """
+
+    dialect: ClassVar[Dialect]
+
+    def __init__(self) -> None:
+        self._messages: list[Json] = []
+        self._fillers: list[str] = []
+        self._calls = CallWriter(self.dialect)
+        self._opened = False
+
+    def add(self, steps: Iterable[Step]) -> None:
+        """They must have been through `withhold`."""
+        for step in steps:
+            sent: list[Shown] = []
+            others: list[Shown] = []
+            for shown in step:
+                if shown.omitted:
+                    continue
+                if is_reply_part(shown):
+                    sent.append(shown)
+                elif not is_state(shown):
+                    others.append(shown)
+            if sent:
+                self._open()
+                self._add_reply(Reply(step, sent))
+            for shown in others:
+                item, kept = shown.entry.item, kept_of(self.dialect.format, shown)
+                said = Said(item.role if item.type == "instruction" else "user", shown.parts, kept)
+                self._opened = self._opened or said.role == "user"
+                self._add_said(said)
+
+    def request(self, prompt: Prompt, *, for_sending: bool) -> Rendered:
+        """The steps so far, under the prompt's instructions and tools. Its ending is written on a copy."""
+        ending = copy.copy(self)
+        ending._messages = [*self._messages[:-1], *map(_detached, self._messages[-1:])]
+        ending._fillers = [*self._fillers]
+        if for_sending:
+            ending._open()
+        return Rendered(ending._finish(prompt, for_sending), ending._fillers)
+
+    def _open(self) -> None:
+        if not self._opened:
+            self._opened = True
+            self._fillers.append(OPENING_FILLER)
+            self._add_said(Said("user", [OPENING_FILLER], {}))
+
+    @abstractmethod
+    def _add_said(self, said: Said) -> None: ...
+
+    @abstractmethod
+    def _add_reply(self, reply: Reply) -> None: ...
+
+    @abstractmethod
+    def _finish(self, prompt: Prompt, for_sending: bool) -> Json: ...
 
 
-def _opening(fillers: list[str]) -> Said:
-    fillers.append(OPENING_FILLER)
-    return Said("user", [OPENING_FILLER], {})
+def _detached(message: Json) -> Json:
+    """Only the last message is ever added to, and only its list of blocks."""
+    return {key: list(value) if key == "content" and type(value) is list else value for key, value in message.items()}

@@ -30,7 +30,7 @@ class Began:
     kind: Literal["agentMessage", "reasoning"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Delta:
     part: int
     text: str

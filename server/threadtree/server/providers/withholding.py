@@ -13,13 +13,15 @@ from threadtree.server.providers.images import is_sendable
 from threadtree.server.providers.native import own
 from threadtree.server.providers.outline import is_provider_block, is_reply_part, is_state
 
+_EMPTY = "It is empty."
+
 
 def withhold_from_step(dialect: Dialect, step: Step, prompt: Prompt) -> None:
     for shown in step:
         if not shown.omitted:
             _judge(dialect, shown, prompt)
     _drop_trailing_reasoning(step)
-    if len(step) > 1 and (blocks := [shown for shown in step if is_provider_block(shown)]):
+    if len(step) > 1 and (blocks := list(filter(is_provider_block, step))):
         _drop_stranded_blocks(step, blocks)
         _drop_trailing_reasoning(step)
 
@@ -38,6 +40,8 @@ def _judge(dialect: Dialect, shown: Shown, prompt: Prompt) -> None:
     fault = loss = None
     if "skipped" in native:
         fault = str(native["skipped"])
+    elif item.type == "agentMessage":
+        fault = _EMPTY if is_blank(shown.text) else None
     elif item.type == "reasoning":
         fault = _reasoning_fault(dialect, shown, item, prompt)
     elif item.type in CALL_TYPES:
@@ -50,7 +54,7 @@ def _judge(dialect: Dialect, shown: Shown, prompt: Prompt) -> None:
     elif not is_state(shown):
         parts = shown.parts
         if all(isinstance(part, str) and is_blank(part) for part in parts):
-            fault = "It is empty."
+            fault = _EMPTY
         elif item.type == "userMessage" and shown.replacement is None:
             loss = _content_loss(dialect, parts, native, text_only=False)
     if fault is not None:

@@ -22,6 +22,7 @@ from threadtree.server.jsontext import Json
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.compaction import Cause, compaction_of
 from threadtree.server.threads.core import Core
+from threadtree.server.threads.drafts import Draft
 from threadtree.server.threads.events import notice
 from threadtree.server.tokens import Counter
 
@@ -48,15 +49,17 @@ class Fitter:
     """Without one, everything is counted that any format could send."""
     model: str | None = None
     max_output: int = 0
-    account: str | None = None
+    draft: Draft | None = None
+    """A running turn's. It makes the views, for its own recipient."""
 
     @property
     def core(self) -> Core:
         return self.caller.core
 
     def view(self, window: Window) -> View:
+        if self.draft:
+            return self.draft.view(window)
         view = view_of(window, self.model)
-        view.prompt.account = self.account
         if not self.model and (named := self.core.config.models.get(view.prompt.model or "")):
             view.prompt.model = named.model or view.prompt.model
         if self.format:

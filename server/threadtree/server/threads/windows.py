@@ -11,15 +11,17 @@ from threadtree.server.store.items import Form
 from threadtree.server.store.segments import Path, Position
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
+from threadtree.server.threads.drafts import Draft, Recipient
 
 _THREADS_KEPT = 8
 _STATES = {marks.state_key(custom_type): custom_type for custom_type in SHOWN_STATES}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Kept:
     path: Path
     entries: list[Entry]
+    draft: Draft | None
 
 
 class Windows:
@@ -28,6 +30,14 @@ class Windows:
 
     def forget(self, thread_id: str) -> None:
         self._kept.pop(thread_id, None)
+
+    def draft_for(self, thread_id: str, recipient: Recipient) -> Draft:
+        """It is kept for as long as the window that it was made from."""
+        kept = self._kept.get(thread_id)
+        draft = kept.draft if kept and kept.draft and kept.draft.recipient == recipient else Draft(recipient)
+        if kept:
+            kept.draft = draft
+        return draft
 
     async def read(self, tx: Tx, thread: ThreadRow, at: Position | None = None) -> Window:
         path = await segments.path_to(tx, thread.tree_id, at or thread.leaf)
@@ -62,13 +72,13 @@ class Windows:
         # A position can be used again after a delete or a persist. An id cannot, and it fixes every ancestor.
         if entries and entries[-1].item.id != await items.id_at(tx, path.tree_id, path.at(entries[-1].depth)):
             entries = []
-        entries += await items.between(tx, path, cut + len(entries), path.depth, Form.WHOLE)
+        fresh = await items.between(tx, path, cut + len(entries), path.depth, Form.WHOLE)
         if thread_id:
-            settled = list(takewhile(lambda entry: entry.completed_at_ms is not None, entries))
-            self._kept[thread_id] = _Kept(path, settled)
+            settled = [*entries, *takewhile(lambda entry: entry.completed_at_ms is not None, fresh)]
+            self._kept[thread_id] = _Kept(path, settled, kept.draft if kept else None)
             if len(self._kept) > _THREADS_KEPT:
                 del self._kept[next(iter(self._kept))]
-        return entries
+        return entries + fresh
 
 
 async def _in_force(tx: Tx, path: Path, newest: Entry | None, excluded: set[str]) -> Entry | None:

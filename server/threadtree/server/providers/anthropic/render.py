@@ -1,13 +1,12 @@
 """A prompt, as a Messages request, in which the user and the assistant strictly alternate."""
 
-from threadtree.server.context.content import text_of
 from threadtree.server.context.prompt import Prompt
 from threadtree.server.jsontext import Json
 from threadtree.server.providers.anthropic.dialect import ANTHROPIC
 from threadtree.server.providers.blocks import Content, is_blank, write_content
 from threadtree.server.providers.calls import CALL_TYPES, CallWriter, WrittenCall, as_object, declarations
 from threadtree.server.providers.native import own, replayable, replayable_block
-from threadtree.server.providers.outline import Rendered, Reply, kept_of, outline
+from threadtree.server.providers.outline import Renderer, Reply, Said, kept_of
 
 CONTINUE_FILLER = "(Continue.)"
 
@@ -17,36 +16,40 @@ _RESPONSE_FIELDS = frozenset(
 )
 
 
-def render(prompt: Prompt, for_sending: bool) -> Rendered:
-    messages: list[Json] = []
-    fillers: list[str] = []
-    writer = CallWriter(ANTHROPIC)
+class MessagesRenderer(Renderer):
+    dialect = ANTHROPIC
 
-    def let_user_speak() -> None:
-        if messages and messages[-1]["role"] == "assistant":
-            fillers.append(CONTINUE_FILLER)
-            messages.append({"role": "user", "content": CONTINUE_FILLER})
-
-    for message in outline(ANTHROPIC.format, prompt, fillers, for_sending):
-        if isinstance(message, Reply):
-            let_user_speak()
-            messages += _reply(message, writer)
-        elif message.role == "user":
-            _add_user(messages, write_content(ANTHROPIC, message.parts, message.kept), message.fields)
+    def _add_said(self, said: Said) -> None:
+        if said.role == "user":
+            _add_user(self._messages, write_content(ANTHROPIC, said.parts, said.kept), said.fields)
         else:
-            _add_user(messages, f"<{message.role}>\n{message.text}\n</{message.role}>", {})
-    if for_sending:
-        let_user_speak()
-    elif messages and messages[-1]["role"] == "assistant":
-        _strip_end(messages[-1])
+            _add_user(self._messages, f"<{said.role}>\n{said.text}\n</{said.role}>", {})
 
-    request: Json = {}
-    if system := [text for text in (prompt.instructions, prompt.developer_instructions) if not is_blank(text)]:
-        request["system"] = "\n\n".join(system)
-    request["messages"] = messages
-    if prompt.tools:
-        request["tools"] = declarations(prompt.tools, "input_schema")
-    return Rendered(request, fillers)
+    def _add_reply(self, reply: Reply) -> None:
+        self._let_user_speak()
+        self._messages += _reply(reply, self._calls)
+
+    def _finish(self, prompt: Prompt, for_sending: bool) -> Json:
+        if for_sending:
+            self._let_user_speak()
+        elif self._model_spoke_last:
+            _strip_end(self._messages[-1])
+        request: Json = {}
+        if system := [text for text in (prompt.instructions, prompt.developer_instructions) if not is_blank(text)]:
+            request["system"] = "\n\n".join(system)
+        request["messages"] = self._messages
+        if prompt.tools:
+            request["tools"] = declarations(prompt.tools, "input_schema")
+        return request
+
+    @property
+    def _model_spoke_last(self) -> bool:
+        return bool(self._messages) and self._messages[-1]["role"] == "assistant"
+
+    def _let_user_speak(self) -> None:
+        if self._model_spoke_last:
+            self._fillers.append(CONTINUE_FILLER)
+            self._messages.append({"role": "user", "content": CONTINUE_FILLER})
 
 
 def _add_user(messages: list[Json], content: Content, fields: Json) -> None:
@@ -79,7 +82,7 @@ def _reply(reply: Reply, writer: CallWriter) -> list[Json]:
         elif item.type == "custom":
             blocks.append(replayable_block(item.data))
         else:
-            blocks.append({"type": "text", "text": text_of(shown.parts), **replayable(kept.get("fields"))})
+            blocks.append({"type": "text", "text": shown.text, **replayable(kept.get("fields"))})
     first = own(ANTHROPIC.format, reply.step[0].entry.native)
     if not first:
         # Other APIs let text follow a call. This one's replies end with their calls.
@@ -104,4 +107,4 @@ def _strip_end(message: Json) -> None:
     if isinstance(content, str):
         message["content"] = content.rstrip()
     elif content[-1]["type"] == "text":
-        content[-1]["text"] = content[-1]["text"].rstrip()
+        content[-1] = {**content[-1], "text": content[-1]["text"].rstrip()}

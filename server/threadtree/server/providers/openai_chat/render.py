@@ -1,31 +1,33 @@
 """A prompt, as a Chat Completions request."""
 
-from threadtree.server.context.content import text_of
 from threadtree.server.context.prompt import Prompt, Shown
 from threadtree.server.jsontext import Json
 from threadtree.server.providers.blocks import is_blank, write_content, write_text
 from threadtree.server.providers.calls import CALL_TYPES, CallWriter, WrittenCall, declarations
 from threadtree.server.providers.native import own, replayable
 from threadtree.server.providers.openai_chat.dialect import CHAT
-from threadtree.server.providers.outline import Rendered, Reply, kept_of, outline
+from threadtree.server.providers.outline import Renderer, Reply, Said, kept_of
 
 
-def render(prompt: Prompt, for_sending: bool) -> Rendered:
-    messages, writer = _instructions(prompt), CallWriter(CHAT)
-    fillers: list[str] = []
-    for message in outline(CHAT.format, prompt, fillers, for_sending):
-        if isinstance(message, Reply):
-            messages += _reply(message, writer)
-            continue
-        if message.role == "user":
-            content = write_content(CHAT, message.parts, message.kept)
+class ChatRenderer(Renderer):
+    dialect = CHAT
+
+    def _add_said(self, said: Said) -> None:
+        if said.role == "user":
+            content = write_content(CHAT, said.parts, said.kept)
         else:
-            content = write_text(message.text, message.kept, "text")
-        messages.append({"role": message.role, "content": content, **message.fields})
-    request: Json = {"messages": messages}
-    if prompt.tools:
-        request["tools"] = [{"type": "function", "function": tool} for tool in declarations(prompt.tools, "parameters")]
-    return Rendered(request, fillers)
+            content = write_text(said.text, said.kept, "text")
+        self._messages.append({"role": said.role, "content": content, **said.fields})
+
+    def _add_reply(self, reply: Reply) -> None:
+        self._messages += _reply(reply, self._calls)
+
+    def _finish(self, prompt: Prompt, for_sending: bool) -> Json:
+        request: Json = {"messages": _instructions(prompt) + self._messages}
+        if prompt.tools:
+            tools = declarations(prompt.tools, "parameters")
+            request["tools"] = [{"type": "function", "function": tool} for tool in tools]
+        return request
 
 
 def _instructions(prompt: Prompt) -> list[Json]:
@@ -50,7 +52,7 @@ def _reply(reply: Reply, writer: CallWriter) -> list[Json]:
         else:
             texts.append(shown)
     if texts:
-        text = "\n\n".join(text_of(shown.parts) for shown in texts)
+        text = "\n\n".join(shown.text for shown in texts)
         kept = kept_of(CHAT.format, texts[0]) if len(texts) == 1 else {}
         message["refusal" if "refusal" in kept else "content"] = write_text(text, kept, "text")
     if not calls:

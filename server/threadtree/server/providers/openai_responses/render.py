@@ -1,35 +1,39 @@
 """A prompt, as a Responses request."""
 
-from threadtree.server.context.content import text_of
 from threadtree.server.context.prompt import Prompt, Shown
 from threadtree.server.jsontext import Json
 from threadtree.server.providers.blocks import is_blank, write_blocks, write_content, write_text
 from threadtree.server.providers.calls import CALL_TYPES, CallWriter, declarations, safe_name
 from threadtree.server.providers.native import replayable
 from threadtree.server.providers.openai_responses.dialect import RESPONSES
-from threadtree.server.providers.outline import Rendered, Reply, Said, kept_of, outline
+from threadtree.server.providers.outline import Renderer, Reply, Said, kept_of
 
 _ID_CHARS = 64
 _ID_PREFIXES = {"function_call": "fc", "custom_tool_call": "ctc"}
 
 
-def render(prompt: Prompt, for_sending: bool) -> Rendered:
-    leading = (("system", prompt.instructions), ("developer", prompt.developer_instructions))
-    items: list[Json] = [{"role": role, "content": text} for role, text in leading if not is_blank(text)]
-    writer = CallWriter(RESPONSES)
-    fillers: list[str] = []
-    used_ids: set[str] = set()
-    for message in outline(RESPONSES.format, prompt, fillers, for_sending):
-        if isinstance(message, Said):
-            items += _settle_ids([_said(message)], used_ids)
-        else:
-            items += _reply(message, writer, used_ids)
-    request: Json = {"input": items}
-    if prompt.tools:
-        # Left unsaid, `strict` makes the API tighten a schema that was not written for it.
-        tools = declarations(prompt.tools, "parameters")
-        request["tools"] = [{"type": "function", **tool, "strict": False} for tool in tools]
-    return Rendered(request, fillers)
+class ResponsesRenderer(Renderer):
+    dialect = RESPONSES
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._used_ids: set[str] = set()
+
+    def _add_said(self, said: Said) -> None:
+        self._messages += _settle_ids([_said(said)], self._used_ids)
+
+    def _add_reply(self, reply: Reply) -> None:
+        self._messages += _reply(reply, self._calls, self._used_ids)
+
+    def _finish(self, prompt: Prompt, for_sending: bool) -> Json:
+        texts = (("system", prompt.instructions), ("developer", prompt.developer_instructions))
+        leading = [{"role": role, "content": text} for role, text in texts if not is_blank(text)]
+        request: Json = {"input": leading + self._messages}
+        if prompt.tools:
+            # Left unsaid, `strict` makes the API tighten a schema that was not written for it.
+            tools = declarations(prompt.tools, "parameters")
+            request["tools"] = [{"type": "function", **tool, "strict": False} for tool in tools]
+        return request
 
 
 def _said(said: Said) -> Json:
@@ -62,7 +66,7 @@ def _reply(reply: Reply, writer: CallWriter, used_ids: set[str]) -> list[Json]:
 
 
 def _message(shown: Shown) -> Json:
-    text, item = text_of(shown.parts), shown.entry.item
+    text, item = shown.text, shown.entry.item
     if kept := kept_of(RESPONSES.format, shown):
         return {"role": "assistant", "content": write_text(text, kept, "output_text"), **replayable(kept.get("fields"))}
     content = [{"type": "output_text", "text": text, "annotations": []}]

@@ -1,0 +1,49 @@
+"""A thread's last request, kept so that the next costs only what was added.
+
+It changes no result: wherever more has happened than plain appends, it starts afresh.
+"""
+
+from typing import NamedTuple
+
+from threadtree.protocol.base import ApiFormat
+from threadtree.server import providers
+from threadtree.server.context.prompt import Prompt, Step
+from threadtree.server.context.view import View, grown_to, view_of
+from threadtree.server.context.window import Window
+from threadtree.server.providers.outline import Rendered
+
+
+class Recipient(NamedTuple):
+    format: ApiFormat
+    model: str
+    account: str | None
+
+
+class Draft:
+    """For one user at a time: the turn that runs on the thread."""
+
+    def __init__(self, recipient: Recipient) -> None:
+        self.recipient = recipient
+        self._view: View | None = None
+        self._renderer = providers.renderer_for(recipient.format)
+        self._rendered: list[Step] = []
+
+    def view(self, window: Window) -> View:
+        earlier, self._view = self._view, None
+        if earlier and (view := grown_to(window, earlier)):
+            judged = len(earlier.prompt.steps)
+        else:
+            view, judged = view_of(window, self.recipient.model), 0
+            view.prompt.account = self.recipient.account
+        providers.withhold(self.recipient.format, view.prompt, judged)
+        self._view = view
+        return view
+
+    def render(self, prompt: Prompt) -> Rendered:
+        """A step is the same object in two prompts only if all the steps before it are too."""
+        done, self._rendered = self._rendered, []
+        if not (0 < len(done) <= len(prompt.steps) and prompt.steps[len(done) - 1] is done[-1]):
+            self._renderer, done = providers.renderer_for(self.recipient.format), []
+        self._renderer.add(prompt.steps[len(done) :])
+        self._rendered = prompt.steps
+        return self._renderer.request(prompt, for_sending=True)
