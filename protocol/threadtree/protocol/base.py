@@ -1,5 +1,7 @@
 """What every wire type shares: camelCase, immutability, and the shape of writes and pages."""
 
+from functools import partial
+from operator import is_
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -28,8 +30,8 @@ class Sent(Model):
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
 
-def _is_none(value: object) -> bool:
-    return value is None
+_is_none = partial(is_, None)
+"""Not a Python function, since it is called for most fields of every item that is written."""
 
 
 def optional(description: str, **options: Any) -> Any:

@@ -1,7 +1,7 @@
 """An item as stored text. Its long strings are kept apart, once, by hash; the body holds the start of each."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -40,6 +40,11 @@ class Packed:
 @cache
 def _adapter() -> TypeAdapter[Item]:
     return TypeAdapter(ThreadItem)
+
+
+def parser() -> Callable[[bytes | str], Item]:
+    """For a body that has nothing in blobs."""
+    return _adapter().validator.validate_json
 
 
 def pack(item: Item) -> Packed:

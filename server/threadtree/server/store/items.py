@@ -1,9 +1,9 @@
 """Item rows: saving them, and reading them by position or by id."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from enum import Enum
-from typing import NamedTuple
 
 from pydantic_core import from_json
 
@@ -19,6 +19,7 @@ COLUMNS = "step_depth, id, parent_id, turn_id, type, started_at_ms, completed_at
 """All but those that say where a row is."""
 INSERT = f"INSERT INTO items (tree_id, segment, depth, {COLUMNS}) VALUES ({slots(14)})"
 INSERT_BLOB = "INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+_ROWS_AT_ONCE = 500
 _DAMAGE = (ValueError, LookupError, TypeError)
 
 
@@ -30,24 +31,10 @@ class Form(Enum):
     """Without the provider's data, and truncated if it is too large for a page."""
 
 
-class _Stored(NamedTuple):
-    depth: int
-    step_depth: int
-    id: str
-    parent_id: str | None
-    turn_id: str | None
-    type: str
-    started_at_ms: int
-    completed_at_ms: int | None
-    size: int
-    refs: str | None
-    body: bytes | str
-    native: bytes | str | None
-
-
 def _select(tx: Tx, form: Form) -> str:
-    columns, text = COLUMNS.removesuffix("body, native"), tx.dialect.unchecked.format
-    return f"SELECT depth, {columns} {text('body')}, {text(form.value)} FROM items WHERE tree_id = ?"
+    text = tx.dialect.unchecked.format
+    place = "depth, step_depth, started_at_ms, completed_at_ms, segment"
+    return f"SELECT {place}, size, refs, {text('body')}, {text(form.value)} FROM items WHERE tree_id = ?"
 
 
 def _paged_size(tx: Tx) -> str:
@@ -73,11 +60,13 @@ async def save(tx: Tx, tree_id: int, placed: Iterable[tuple[int, Entry]]) -> dic
 
 
 async def between(tx: Tx, path: Path, first: int, last: int, form: Form) -> list[Entry]:
-    rows: list[Row] = []
-    for span in path.between(first, last):
-        sql = f"{_select(tx, form)} AND segment = ? AND depth BETWEEN ? AND ? ORDER BY depth"
-        rows += await tx.rows(sql, path.tree_id, *span)
-    return await _entries(tx, path.tree_id, rows, form)
+    """Rows are parsed some hundreds at a time, so that their text never adds up, and other work gets its turn."""
+    sql, entries = f"{_select(tx, form)} AND segment = ? AND depth BETWEEN ? AND ? ORDER BY depth", list[Entry]()
+    for segment, start, end in path.between(first, last):
+        for depth in range(start, end + 1, _ROWS_AT_ONCE):
+            rows = await tx.rows(sql, path.tree_id, segment, depth, min(depth + _ROWS_AT_ONCE - 1, end))
+            entries += await _entries(tx, path.tree_id, rows, form)
+    return entries
 
 
 async def at(tx: Tx, tree_id: int, positions: Iterable[Position], form: Form) -> list[Entry]:
@@ -164,27 +153,33 @@ async def find_depth(
 
 
 async def _entries(tx: Tx, tree_id: int, rows: list[Row], form: Form) -> list[Entry]:
-    stored, hashes = list(map(_Stored._make, rows)), set[str]()
-    for row in stored:
-        if row.refs and not _too_large(row, form):
-            with suppress(*_DAMAGE):
-                hashes |= bodies.hashes_in(row.refs)
+    whole_up_to = limits.PAGE_ITEM_BYTES if form is Form.PAGED else math.inf
+    hashes = set[str]()
+    for size, refs in (row[5:7] for row in rows if row[6]):
+        with suppress(*_DAMAGE):
+            hashes |= bodies.hashes_in(refs) if size <= whole_up_to else set()
     found = await tx.rows_among("SELECT hash, content FROM blobs WHERE tree_id = ? AND hash IN", (tree_id,), hashes)
     blobs: dict[str, str] = dict(found)
-    return [_entry(row, blobs, form) for row in stored]
+    entries, parse = [], bodies.parser()
+    for depth, step_depth, started_at_ms, completed_at_ms, segment, size, refs, body, kept in rows:
+        try:
+            if refs:
+                item = bodies.opening(body, refs) if size > whole_up_to else bodies.unpack(body, refs, blobs)
+            else:
+                item = parse(body)
+            native = from_json(kept) if kept else None
+        except _DAMAGE:
+            item, native = await _stand_in(tx, tree_id, Position(segment, depth)), None
+        entries.append(Entry(item, depth, step_depth, native, started_at_ms, completed_at_ms))
+    return entries
 
 
-def _too_large(row: _Stored, form: Form) -> bool:
-    return form is Form.PAGED and row.size > limits.PAGE_ITEM_BYTES
-
-
-def _entry(row: _Stored, blobs: Mapping[str, str], form: Form) -> Entry:
-    try:
-        large = row.refs and _too_large(row, form)
-        item = bodies.opening(row.body, row.refs) if large and row.refs else bodies.unpack(row.body, row.refs, blobs)
-        native = from_json(row.native) if row.native else None
-    except _DAMAGE:
-        # One bad row must not take its thread with it. The stand-in names the gap, and the row stays as it is.
-        place = {"id": row.id, "parent_id": row.parent_id, "turn_id": row.turn_id}
-        item, native = CustomItem(custom_type=DAMAGED, data={"type": row.type}).model_copy(update=place), None
-    return Entry(item, row.depth, row.step_depth, native, row.started_at_ms, row.completed_at_ms)
+async def _stand_in(tx: Tx, tree_id: int, position: Position) -> Item:
+    """One bad row must not take its thread with it. This names the gap, and the row stays as it is."""
+    [(item_id, parent_id, turn_id, kind)] = await tx.rows(
+        "SELECT id, parent_id, turn_id, type FROM items WHERE tree_id = ? AND segment = ? AND depth = ?",
+        tree_id,
+        *position,
+    )
+    place = {"id": item_id, "parent_id": parent_id, "turn_id": turn_id}
+    return CustomItem(custom_type=DAMAGED, data={"type": kind}).model_copy(update=place)

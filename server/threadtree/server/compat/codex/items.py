@@ -26,6 +26,8 @@ def shown(item: Item) -> Item | None:
     """The same object if it needs no change, and None if Codex has nothing like it."""
     if item.turn_id is None:
         return None
+    if item.type == "agentMessage" and not item.truncated:  # Most of any history.
+        return item
     match item:
         case items.UserMessageItem():
             content = [_input(part, item) for part in item.content]

@@ -17,14 +17,15 @@ from threadtree.server.store.transaction import Tx
 
 _POLL_SECONDS = 0.25
 _WAL_BYTES_KEPT = 16 * 1024 * 1024
-_CACHE_KIB = 12 * 1024
+_WRITER_CACHE_KIB = 12 * 1024
 """Holds the pages of one batch of an import, which would otherwise be written to the log more than once."""
 
 
 class _Lane:
     """A connection and the queue for it. It is opened at first use."""
 
-    def __init__(self) -> None:
+    def __init__(self, cache_kib: int = 2_000) -> None:
+        self.cache_kib = cache_kib
         self.lock = anyio.Lock(fast_acquire=True)
         self.connection: aiosqlite.Connection | None = None
 
@@ -34,7 +35,7 @@ class SqliteDatabase(Database):
         super().__init__(str(path) if path else None, path)
         self._name = str(path or "the in-memory store")
         self._scripts = scripts
-        self._writer = _Lane()
+        self._writer = _Lane(_WRITER_CACHE_KIB)
         # Reads have a connection of their own, so that they never wait for another process's write.
         self._reader = _Lane() if path else self._writer
         self._searcher = _Lane() if path else self._writer
@@ -114,17 +115,17 @@ class SqliteDatabase(Database):
     async def _connection(self, lane: _Lane) -> AsyncIterator[aiosqlite.Connection]:
         async with lane.lock:
             with anyio.CancelScope(shield=True), self._translated_errors():
-                lane.connection = lane.connection or await self._open()
+                lane.connection = lane.connection or await self._open(lane)
                 yield lane.connection
 
-    async def _open(self) -> aiosqlite.Connection:
+    async def _open(self, lane: _Lane) -> aiosqlite.Connection:
         connection = await aiosqlite.connect(self._uri(), uri=True, timeout=BUSY_SECONDS, isolation_level=None)
         try:
             tx = SqliteTx(connection)
             outdated = await migrations.format_of(tx, self._name, self._scripts) < len(self._scripts)
             await connection.executescript(
                 "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;"
-                f"PRAGMA journal_size_limit = {_WAL_BYTES_KEPT}; PRAGMA cache_size = -{_CACHE_KIB}"
+                f"PRAGMA journal_size_limit = {_WAL_BYTES_KEPT}; PRAGMA cache_size = -{lane.cache_kib}"
             )
             if outdated:
                 await _use_wal(tx)
