@@ -13,7 +13,7 @@ from threadtree.protocol.calls.threads import (
 )
 from threadtree.server.api.route import route
 from threadtree.server.errors import invalid
-from threadtree.server.threads import catalog, ending, exporting, importing, opening, searching
+from threadtree.server.threads import catalog, ending, opening, searching
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.events import Did
 from threadtree.server.threads.writer import Writer
@@ -78,6 +78,4 @@ ROUTES = [
     route(methods.THREAD_DELETE, ending.delete),
     route(methods.THREAD_UNSUBSCRIBE, unsubscribe),
     route(methods.THREAD_PERSIST, ending.persist),
-    route(methods.THREAD_IMPORT, importing.import_file),
-    route(methods.THREAD_EXPORT, exporting.export),
 ]

@@ -4,6 +4,7 @@ import argparse
 from importlib.util import find_spec
 
 from threadtree.server.cli import serve
+from threadtree.server.cli.collector import importing_server
 from threadtree.server.errors import invalid
 
 
@@ -18,10 +19,11 @@ def run(args: argparse.Namespace) -> int:
     if find_spec("acp") is None:
         raise invalid("the acp command needs an extra: pip install 'threadtree[acp]'")
 
-    import anyio
+    with importing_server():
+        import anyio
 
-    from threadtree.server import config, logs
-    from threadtree.server.rpc.acp_stdio import serve_acp
+        from threadtree.server import config, logs
+        from threadtree.server.rpc.acp_stdio import serve_acp
 
     logs.configure(settings := config.load(vars(args)))
     anyio.run(serve_acp, settings)

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
+from threadtree.server.cli.collector import importing_server
 from threadtree.server.errors import Refusal
 
 
@@ -45,10 +46,11 @@ def add_core_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def serve_with(flags: Mapping[str, Any], codex_settings: Mapping[str, Any]) -> int:
-    import anyio
+    with importing_server():
+        import anyio
 
-    from threadtree.server import config, logs
-    from threadtree.server.rpc.serving import serve
+        from threadtree.server import config, logs
+        from threadtree.server.rpc.serving import serve
 
     logs.configure(settings := config.load(flags))
     try:

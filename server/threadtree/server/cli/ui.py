@@ -3,6 +3,7 @@
 import argparse
 
 from threadtree.server.cli import serve
+from threadtree.server.cli.collector import importing_server
 
 
 def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -18,11 +19,12 @@ def run(args: argparse.Namespace) -> int:
     import threading
     import webbrowser
 
-    import anyio
+    with importing_server():
+        import anyio
 
-    from threadtree.server import config, logs
-    from threadtree.server.rpc import serving
-    from threadtree.server.rpc.page import Page
+        from threadtree.server import config, logs
+        from threadtree.server.rpc import serving
+        from threadtree.server.rpc.page import Page
 
     def announce(link: str) -> None:
         print(f"Open {link}\nThe link works once. Press Ctrl+C to stop.", flush=True)

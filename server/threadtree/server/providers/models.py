@@ -29,9 +29,13 @@ class Models:
         """A call whose answer is not streamed. Raises `ModelFailure`."""
         return await (await self._loaded()).post(endpoint, path, body)
 
+    async def prepare(self, endpoint: Endpoint) -> None:
+        """Gets ready for a first call, without making a connection."""
+        await anyio.to_thread.run_sync((await self._loaded()).prepare, endpoint)
+
     async def _loaded(self) -> "Exchanges":
         if self._exchanges is None:
-            await anyio.to_thread.run_sync(importlib.import_module, "httpx2")
+            await anyio.to_thread.run_sync(importlib.import_module, "threadtree.server.providers.exchange")
             from threadtree.server.providers.exchange import Exchanges
 
             self._exchanges = self._exchanges or Exchanges(self._config.idle_timeout)

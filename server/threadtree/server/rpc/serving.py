@@ -1,7 +1,6 @@
 """The life of a server process."""
 
 import asyncio
-import gc
 import signal
 from typing import TYPE_CHECKING, Protocol
 
@@ -13,7 +12,7 @@ from threadtree.server.api import ROUTES
 from threadtree.server.compat.codex.settings import Settings
 from threadtree.server.config import Config
 from threadtree.server.errors import Refusal
-from threadtree.server.rpc import activity_log
+from threadtree.server.rpc import activity_log, warming
 from threadtree.server.rpc.dispatch import Dispatcher
 from threadtree.server.rpc.draining import Drain
 from threadtree.server.rpc.gate import gate_for
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
     from threadtree.server.rpc.page import Page
 
 DRAIN_SECONDS = 5
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
-"""Reading history makes many objects and few cycles. At Python's 700, looking for cycles is much of the work."""
 
 
 class Transport(Protocol):
@@ -37,7 +34,6 @@ class Transport(Protocol):
 
 
 async def serve(config: Config, codex_settings: Settings | None = None, page: "Page | None" = None) -> None:
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     dispatcher = Dispatcher(ROUTES, codex_settings)
     gate = page.gate if page else None if config.listen == "stdio://" else gate_for(config)
     refused = None
@@ -52,6 +48,7 @@ async def serve(config: Config, codex_settings: Settings | None = None, page: "P
         else:
             transport = Stdio(core, dispatcher)
         upkeep.start(core)
+        core.tasks.start_soon(warming.warm, core)
         try:
             await until_signalled(transport, Drain(core) if gate else None)
         except Refusal as refusal:

@@ -2,8 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
-from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import TypeVar
 
 import anyio
@@ -45,12 +44,11 @@ R = TypeVar("R", bound=Model)
 class Core:
     """Where both stores are held at once, memory is always taken first."""
 
-    def __init__(self, config: Config, disk: Database, tasks: TaskGroup) -> None:
+    def __init__(self, config: Config, disk: Database, memory: Database, tasks: TaskGroup) -> None:
         self.config, self.tasks = config, tasks
         self.presets = Presets(config.presets)
         self.default_policy = self.presets.named(config.policy)
-        self.disk = disk
-        self.memory: Database = SqliteDatabase(None)
+        self.disk, self.memory = disk, memory
         self.ephemeral_ids: set[str] = set()
         self.hub = Hub(tasks, config.grace_seconds, self._replay, self._unload)
         self.windows = Windows()
@@ -58,6 +56,7 @@ class Core:
         self.mcp = Pool(config.mcp_servers, tasks)
         source = embeddings.source_for(config, self.models)
         self.embedder = Embedder(source) if source else None
+        self._endpoint_for = lru_cache(partial(endpoints.find, config))
         self.counters = Counters(offline=config.offline)
         self.observers: list[Observer] = []
         self.draining = False
@@ -67,7 +66,7 @@ class Core:
 
     def limits_of(self, settings: SettingsItem) -> tuple[Policy, int]:
         """The policy and the window in force."""
-        endpoint = endpoints.find(self.config, settings.model, settings.model_provider)
+        endpoint = self._endpoint_for(settings.model, settings.model_provider)
         window = endpoint.context_window if endpoint else self.config.context_window or endpoints.DEFAULT_WINDOW
         return settings.policy or self.default_policy, settings.context_window or window
 
@@ -81,9 +80,8 @@ class Core:
                 status = ThreadStatus(type="active", active_flags=[])
             elif opened or status.type == "active":
                 status = ThreadStatus(type="idle")
-        if endpoint := endpoints.find(self.config, row.model, row.model_provider):
-            row = replace(row, model=endpoint.name, model_provider=endpoint.format)
-        return thread_of(row, (store or self.store_of(row.id)).location, status, turns)
+        endpoint = self._endpoint_for(row.model, row.model_provider)
+        return thread_of(row, (store or self.store_of(row.id)).location, endpoint, status, turns)
 
     @asynccontextmanager
     async def transaction(self, thread_id: str, *, write: bool) -> AsyncIterator[Tx]:
@@ -189,13 +187,13 @@ class Core:
 async def open_core(config: Config) -> AsyncIterator[Core]:
     # What is refused out here is not wrapped in the task group's exception group.
     Presets(config.presets).named(config.policy)
-    disk = database_at(config.db, config)
+    disk, memory = database_at(config.db, config), SqliteDatabase(None)
     # The store is attended until every task has ended, since only that ends a transaction on a frozen database.
-    async with aclosing(disk), anyio.create_task_group() as attending:
+    async with aclosing(disk), aclosing(memory), anyio.create_task_group() as attending:
         attending.start_soon(disk.attend)
         async with anyio.create_task_group() as tasks:
-            core = Core(config, disk, tasks)
-            async with aclosing(core.memory), aclosing(core.models):
+            core = Core(config, disk, memory, tasks)
+            async with aclosing(core.models):
                 try:
                     yield core
                 finally:

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from threadtree.protocol import CODEX_VERSION
 from threadtree.protocol.items import Item
 from threadtree.protocol.threads import Thread, ThreadStatus, Turn, TurnError, TurnItemsView, TurnStatus
+from threadtree.server.providers.endpoints import Endpoint
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.turns import TurnRow
 
 
-def thread_of(row: ThreadRow, database: str | None, status: ThreadStatus, turns: Sequence[Turn] = ()) -> Thread:
+def thread_of(
+    row: ThreadRow, database: str | None, endpoint: Endpoint | None, status: ThreadStatus, turns: Sequence[Turn] = ()
+) -> Thread:
     return Thread(
         id=row.id,
         session_id=row.id,
@@ -23,8 +26,8 @@ def thread_of(row: ThreadRow, database: str | None, status: ThreadStatus, turns:
         archived=bool(row.archived),
         path=database,
         cwd=row.cwd,
-        model=row.model,
-        model_provider=row.model_provider or "none",
+        model=endpoint.name if endpoint else row.model,
+        model_provider=endpoint.format if endpoint else row.model_provider or "none",
         forked_from_id=row.forked_from_id,
         forked_at_item_id=row.forked_at_item_id,
         parent_thread_id=row.parent_thread_id,

@@ -60,6 +60,8 @@ class Hub:
         self._tasks, self._grace_seconds, self._replay, self._on_unload = tasks, grace_seconds, replay, on_unload
         self.peers: dict[Peer, None] = {}
         """In the order that they connected."""
+        self.greeted = anyio.Event()
+        """Set by the first."""
         self.loaded: dict[str, LiveThread] = {}
         self.processes: dict[str, ChildProcess] = {}
         self.reporting: set[str] = set()
