@@ -1,24 +1,20 @@
 """Search over 100,000 items: its median time in each scope, and what it does to a turn that streams meanwhile."""
 
 import itertools
-import json
 import random
 import statistics
 import sysconfig
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 
-from tests.agent.session import text_input
 from tests.benchmarks.next_use import Client
+from tests.benchmarks.paced_stream import DELTA_SECONDS, paced_model, stream_beside
 from tests.context.chat import calls, reply, user
 
 SMALL_THREADS, SMALL_ITEMS, LARGE_ITEMS, FORK_ITEMS = 100, 400, 50_000, 10_000
 ROUNDS, TARGET_MS = 3, 50
-DELTAS, DELTA_SECONDS = 300, 0.01
 QUERIES = {
     "rare": ["getaddrinfo", "ZipFile", "os.path.realpath", "deadlock semaphore", '"circular reference"'],
     "common": ["self", "return", "def self return", "value error", '"return self"'],
@@ -56,39 +52,16 @@ def fill(client, thread_id, count, lines, sizes):
     return thread_id
 
 
-class _PacedModel(BaseHTTPRequestHandler):
-    """The suite's mock sends a reply all at once, which would hide a stall."""
-
-    disable_nagle_algorithm = True
-
-    def log_message(self, *_):
-        pass
-
-    def do_POST(self):
-        self.rfile.read(int(self.headers["content-length"]))
-        self.send_response(200)
-        self.send_header("content-type", "text/event-stream")
-        self.end_headers()
-        for reason in [*[None] * DELTAS, "stop"]:
-            time.sleep(DELTA_SECONDS)
-            chunk = {"choices": [{"index": 0, "delta": {"content": "word "}, "finish_reason": reason}]}
-            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
-        self.wfile.write(b"data: [DONE]\n\n")
+@pytest.fixture(scope="module")
+def paced():
+    with paced_model() as settings:
+        yield settings
 
 
 @pytest.fixture(scope="module")
-def model_url():
-    with HTTPServer(("127.0.0.1", 0), _PacedModel) as model:
-        threading.Thread(target=model.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{model.server_port}/v1"
-        model.shutdown()
-
-
-@pytest.fixture(scope="module")
-def library(module_spawn, model_url):
+def library(module_spawn, paced):
     """A client, its transport, and the params of each scope."""
-    args = ["--provider", "openai-chat", "--base-url", model_url, "--model", "paced"]
-    peer = module_spawn(args=args, env={"OPENAI_API_KEY": "unused"}, initialize=False)
+    peer = module_spawn(**paced, initialize=False)
     client, lines, sizes = Client(peer.transport), library_lines(), random.Random(0)
 
     def thread(count, method="thread/start", **params):
@@ -125,31 +98,11 @@ def test_the_median_search(library, scope):
     assert max(medians.values()) < TARGET_MS
 
 
-def delta_gaps(client, transport, queries):
-    """The milliseconds between one turn's deltas, while one search follows another, and how many searches ended."""
-
-    def search():
-        if query := next(queries, None):
-            transport.send(json.dumps({"id": 2, "method": "item/search", "params": {"query": query}}).encode())
-
-    client.call("turn/start", threadId=client.call("thread/start")["thread"]["id"], input=text_input("Talk."))
-    arrivals, searches = [], 0
-    search()
-    while (message := json.loads(transport.receive())).get("method") != "turn/completed":
-        if message.get("method") == "item/agentMessage/delta":
-            arrivals.append(time.perf_counter() * 1_000)
-        elif "method" not in message:
-            assert "result" in message
-            searches += 1
-            search()
-    assert message["params"]["turn"]["status"] == "completed"
-    return [later - earlier for earlier, later in itertools.pairwise(arrivals)], searches
-
-
 def test_searches_do_not_stall_a_stream(library):
     client, transport, _ = library
     for queries in (iter(()), itertools.cycle(itertools.chain(*QUERIES.values()))):
-        gaps, searches = delta_gaps(client, transport, queries)
+        gaps, times = stream_beside(client, transport, "item/search", ({"query": query} for query in queries))
+        searches = len(times)
         median, late = statistics.median(gaps), statistics.quantiles(gaps, n=100)[-1]
         print(f"\n{searches} searches: gap median {median:.1f} ms, p99 {late:.1f} ms, most {max(gaps):.1f} ms", end="")
     assert searches > 10

@@ -1,5 +1,9 @@
-"""Fork, resume and one page must cost the same on a long thread as on a short one."""
+"""Fork, resume and one page must cost the same on a long thread as on a short one.
 
+BENCH_ITEMS sets the long thread's size.
+"""
+
+import os
 import statistics
 import time
 
@@ -8,8 +12,8 @@ import pytest
 from tests.support.stored import stored_size
 from tests.threads.talk import Talk, exchanges
 
-SIZES = (100, 100_000)
-ROUNDS = 200
+SIZES = (100, int(os.environ.get("BENCH_ITEMS", 100_000)))
+ROUNDS, RESTARTS = 200, 9
 CALLS = {
     "fork": ("thread/fork", {"excludeTurns": True}),
     "resume": ("thread/resume", {"excludeTurns": True}),
@@ -23,21 +27,25 @@ def threads_of_each_size(start_server):
     made = [Talk(start_server()) for _ in SIZES]
     for talk, size in zip(made, SIZES, strict=True):
         talk.call("thread/unsubscribe")
-        batch = min(size, 2_000)
-        for _ in range(size // batch):
-            talk.say(*exchanges(batch // 2))
+        for done in range(0, size, 2_000):
+            talk.say(*exchanges(min(size - done, 2_000) // 2))
     return made
 
 
-def check_flat(talks, name):
+def check_flat(talks, name, *, restart=False):
     method, params = CALLS[name]
     times = [[], []]
-    for _ in range(ROUNDS):
+    for _ in range(RESTARTS if restart else ROUNDS):
         for talk, samples in zip(talks, times, strict=True):
+            if restart:
+                talk.peer.restart()
+                # What a server does once, whatever the thread, would hide what this thread costs.
+                Talk(talk.peer).call(method, **params)
             started = time.perf_counter()
             talk.call(method, **params)
             samples.append((time.perf_counter() - started) * 1_000)
     short, long = map(statistics.median, times)
+    name += ", not yet loaded" if restart else ""
     print(f"\n{name}: {short:.2f} ms at {SIZES[0]:,} items, {long:.2f} ms at {SIZES[1]:,}; ratio {long / short:.2f}")
     assert long <= 2 * short
 
@@ -50,6 +58,11 @@ def talks(module_spawn):
 @pytest.mark.parametrize("name", CALLS)
 def test_time_does_not_follow_history(talks, name):
     check_flat(talks, name)
+
+
+@pytest.mark.parametrize("name", ["fork", "resume"])
+def test_time_in_a_new_process_does_not_follow_history(talks, name):
+    check_flat(talks, name, restart=True)
 
 
 def test_a_fork_adds_under_a_kilobyte(talks):
