@@ -11,6 +11,8 @@ from threadtree.server.store.transaction import Tx, chunks
 _BATCH_ITEMS = 200
 _BATCH_BYTES = limits.MIB // 2
 """A batch holds the write lock, so it is kept short."""
+_UNAWAITED_SHARE = 10
+"""In the background it is this many times shorter still, since a turn that starts then has to wait for it."""
 
 
 async def is_behind(tx: Tx, tree_id: int | None = None) -> bool:
@@ -18,22 +20,23 @@ async def is_behind(tx: Tx, tree_id: int | None = None) -> bool:
     return bool(await tx.row(f"SELECT 1 FROM unindexed {condition} LIMIT 1", *args))
 
 
-async def index_some(tx: Tx, tree_id: int | None = None) -> None:
+async def index_some(tx: Tx, tree_id: int | None, *, is_awaited: bool) -> None:
     """Indexes one batch, of that tree or of any."""
     if tree_id is None:
         if (row := await tx.row("SELECT tree_id FROM unindexed LIMIT 1")) is None:
             return
         tree_id = int(row[0])
     await tx.hold(tree_id)
+    share = 1 if is_awaited else _UNAWAITED_SHARE
     waiting = await tx.rows(
         "SELECT u.segment, u.depth, i.size FROM unindexed u LEFT JOIN items i USING (tree_id, segment, depth)"
         " WHERE u.tree_id = ? ORDER BY u.segment, u.depth LIMIT ?",
         tree_id,
-        _BATCH_ITEMS,
+        _BATCH_ITEMS // share,
     )
     if not waiting:  # Another server came first.
         return
-    segment, depths, room = waiting[0][0], list[int](), _BATCH_BYTES
+    segment, depths, room = waiting[0][0], list[int](), _BATCH_BYTES // share
     for _, depth, size in (row for row in waiting if row[0] == segment):
         if depths and (size or 0) > room:
             break

@@ -26,7 +26,7 @@ async def keep_indexed(store: Database, embedder: Embedder | None) -> None:
         resting = anyio.current_time() < retry_at < math.inf
         retry_at = retry_at if resting else math.inf
         with suppress(Refusal):  # A search says so if the index is behind.
-            while not store.written.is_set() and await _index_some(store, None):
+            while not store.written.is_set() and await _index_some(store, None, is_awaited=False):
                 pass
             try:
                 while embedder and not resting and not store.written.is_set():
@@ -39,7 +39,7 @@ async def keep_indexed(store: Database, embedder: Embedder | None) -> None:
 async def catch_up(store: Database, tree_id: int | None) -> str | None:
     """Says why, if it could not."""
     try:
-        while await _index_some(store, tree_id):
+        while await _index_some(store, tree_id, is_awaited=True):
             pass
     except Refusal as refusal:
         if refusal.kind != "storeReadOnly":
@@ -48,10 +48,10 @@ async def catch_up(store: Database, tree_id: int | None) -> str | None:
     return None
 
 
-async def _index_some(store: Database, tree_id: int | None) -> bool:
+async def _index_some(store: Database, tree_id: int | None, *, is_awaited: bool) -> bool:
     async with store.search() as tx:
         if not await indexing.is_behind(tx, tree_id):
             return False
     async with store.write(quietly=True) as tx:
-        await indexing.index_some(tx, tree_id)
+        await indexing.index_some(tx, tree_id, is_awaited=is_awaited)
     return True
