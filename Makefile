@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 NODE_MODULES := clients/typescript/node_modules/.installed
 WEB_MODULES := clients/web/node_modules/.installed
 
-.PHONY: demo web test-web test test-python test-typescript test-exhaustive test-postgres test-real-model lint generate bench bench-alone bytecode vocabulary embedding-model check-install
+.PHONY: demo web test-web test test-python test-typescript test-exhaustive test-postgres test-real-model lint generate soak bench bench-alone bytecode vocabulary embedding-model check-install
 
 demo: .venv/.runtime
 	@$(BIN)/threadtree demo
@@ -64,6 +64,12 @@ bench-alone: bytecode vocabulary
 # pip compiles what it installs, but not an editable install.
 bytecode: .venv/.dev
 	$(BIN)/python -m compileall -q protocol server clients/python
+
+# The fault tests at full size: see docs/faults.md. Each part is a target too, so `make -j2 soak` runs two at a time.
+soak: soak-kills soak-load soak-full_disk soak-processes
+
+soak-%: .venv/.dev
+	SOAK=1 $(BIN)/python -m pytest --quiet --capture=no tests/faults/test_$*.py
 
 vocabulary: .venv/.dev
 	$(BIN)/python scripts/fetch_vocabulary.py .cache/tiktoken

@@ -116,11 +116,15 @@ class Peer:
 
     def wait_for(self, method, /, **params):
         """Removes and returns the params of the first such notification that has these values, waiting if need be."""
-        return self._take(self.notifications, method, params)["params"]
+        return self._take(self.notifications, {method}, params)["params"]
+
+    def wait_for_any(self, methods, /, **params):
+        """Like `wait_for`, for the first of several notifications. Returns the whole message."""
+        return self._take(self.notifications, methods, params)
 
     def wait_for_request(self, method, /, **params):
         """Like `wait_for`, for a request of the server's. Returns the whole message, for `answer`."""
-        return self._take(self.requests, method, params)
+        return self._take(self.requests, {method}, params)
 
     def answer(self, request, /, **result):
         """Answers a request of the server's. The result must fit the schema: use `send_raw` for one that does not."""
@@ -131,12 +135,12 @@ class Peer:
         error = {"code": code, "message": message}
         self.send_raw(json.dumps({"jsonrpc": "2.0", "id": request["id"], "error": error}).encode())
 
-    def _take(self, messages, method, params):
+    def _take(self, messages, methods, params):
         for index in itertools.count():
             while index == len(messages):
                 self._read()
             found = messages[index]
-            if found["method"] == method and all(found["params"].get(key) == value for key, value in params.items()):
+            if found["method"] in methods and all(found["params"].get(key) == value for key, value in params.items()):
                 return messages.pop(index)
         raise AssertionError("unreachable")
 

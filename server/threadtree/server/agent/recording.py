@@ -90,6 +90,8 @@ class Recorder:
 
     async def store_partial(self, writer: Writer) -> None:
         """Keeps the text of a reply that did not finish."""
+        stored = {entry.item.id for entry in writer.step}  # A commit that failed may have opened a part.
+        self._open = {number: part for number, part in self._open.items() if part.item_id in stored}
         self._held = [done for done in self._held if isinstance(done.arrival.item, (AgentMessageItem, ReasoningItem))]
         await self.store_rest(writer, None)
 

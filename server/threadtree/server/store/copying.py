@@ -78,11 +78,15 @@ async def _check_ends(source: Database, target: Database) -> None:
     files = source.path and target.path and source.path.exists() and target.path.exists()
     if source.location == target.location or (files and source.path and source.path.samefile(str(target.path))):
         raise invalid(f"{source.location} and {target.location} are the same database")
-    found, current = await source.formats()
+    await require_current(source, "a copy never changes its source")
+
+
+async def require_current(database: Database, why_not_upgraded: str) -> None:
+    found, current = await database.formats()
     if not found:
-        raise NoSource(f"there is no Threadtree database at {source.location}")
+        raise NoSource(f"there is no Threadtree database at {database.location}")
     if found < current:
-        cause = f"{source.location} is in format {found}, and a copy never changes its source"
+        cause = f"{database.location} is in format {found}, and {why_not_upgraded}"
         raise Refusal("conflict", f"{cause}. Any other command upgrades it to {current}, such as `threadtree list`")
 
 

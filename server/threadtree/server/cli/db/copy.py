@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import argparse
-import re
 from collections.abc import Iterator
 from contextlib import aclosing, contextmanager
 from typing import TYPE_CHECKING
 
+from threadtree.server.cli.db.naming import database_named
 from threadtree.server.cli.history.command import Commands, Exit, counted
-from threadtree.server.errors import Refusal, invalid
+from threadtree.server.errors import Refusal
 
 if TYPE_CHECKING:
     from threadtree.server.cli.history.terminal import Terminal
     from threadtree.server.store.copying import Progress, Report
-    from threadtree.server.store.database import Database
 
 _TARGET_IN_USE, _MISMATCH = 6, 7
 _NAMES_SHOWN = 5
-_MEANT_AS_URL = re.compile(r"://|^postgres(ql)?:|\b(password|dbname|host)\s*=", re.IGNORECASE)
 
 
 def register(commands: Commands) -> None:
@@ -59,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
 async def _copy(args: argparse.Namespace, terminal: Terminal) -> Exit:
     from threadtree.server.store.copying import copy
 
-    source, target = _database("FROM", args.source), _database("TO", args.target)
+    source, target = database_named("FROM", args.source), database_named("TO", args.target)
     async with aclosing(source), aclosing(target):
         with _progress_bar(terminal) as progress:
             report = await copy(source, target, progress)
@@ -76,16 +74,6 @@ async def _copy(args: argparse.Namespace, terminal: Terminal) -> Exit:
         terminal.line("Verified: each table was read back, and has the source's row count and digest.")
         _warn(terminal, report)
     return Exit.PARTIAL if report.mended_values.count else Exit.OK
-
-
-def _database(role: str, given: str) -> Database:
-    from threadtree.server import config
-    from threadtree.server.store.choosing import database_at
-
-    # Taken for a file's name, a mistyped URL would be printed with its password, or be created.
-    if not given or (_MEANT_AS_URL.search(given) and not config.is_postgres(given)):
-        raise invalid(f"{role} must be a file's path, or a URL that starts with postgresql://")
-    return database_at(given, config.load({"db": given}))
 
 
 def _warn(terminal: Terminal, report: Report) -> None:

@@ -1,0 +1,53 @@
+"""Checks one moment of a database against the rules that every write keeps. It only reads."""
+
+from threadtree.server.errors import Refusal
+from threadtree.server.store import tables
+from threadtree.server.store.check import contents, relations, trees
+from threadtree.server.store.check.report import MOST_NAMED, Report
+from threadtree.server.store.copying import require_current
+from threadtree.server.store.database import Database
+from threadtree.server.store.sqlite.transaction import SqliteTx
+from threadtree.server.store.tables import Table
+from threadtree.server.store.transaction import Tx
+
+
+async def check(database: Database) -> Report:
+    report = Report()
+    try:
+        await require_current(database, "a check never changes it")
+        stored = {table.name: table for table in await tables.stored_tables()}
+        async with database.snapshot() as tx:
+            if isinstance(tx, SqliteTx):
+                await _check_file(tx, stored, report)
+            if not report.count:
+                await _check_values(tx, stored, report)
+            # The rest reads rows as the server does, and so needs sound pages and values.
+            if not report.count:
+                await relations.check(tx, report)
+                await contents.check(tx, stored, report)
+                await trees.check(tx, report)
+                report.complete = True
+    except Refusal as refusal:
+        if refusal.kind != "storeCorrupt":
+            raise
+        report.add("database", refusal.message)
+    return report
+
+
+async def _check_file(tx: Tx, stored: dict[str, Table], report: Report) -> None:
+    for (finding,) in await tx.rows(f"PRAGMA integrity_check({MOST_NAMED})"):
+        if finding != "ok":
+            report.add("database", " ".join(finding.split()))
+    for name, table in stored.items():
+        columns = {column for (column,) in await tx.rows("SELECT name FROM pragma_table_info(?)", name)}
+        if missing := sorted(table.columns.keys() - columns):
+            report.add("database", f"the table {name} " + (f"lacks {', '.join(missing)}" if columns else "is missing"))
+
+
+async def _check_values(tx: Tx, stored: dict[str, Table], report: Report) -> None:
+    for name, table in stored.items():
+        report.rows[name] = 0
+        async for page in tables.pages(tx, table):
+            report.rows[name] += len(page.rows)
+            for place in page.mended:
+                report.add("database", f"{place} is not UTF-8")
