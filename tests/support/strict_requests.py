@@ -232,14 +232,14 @@ def _anthropic(body, for_sending):
         _content(body["system"], {"text": _text_block})
     messages = body["messages"]
     _require(messages or not for_sending, "no messages")
-    seen, waiting = set(), []
+    seen, run, waiting = set(), set(), []
     for index, message in enumerate(messages):
         _require(message["role"] == ("assistant" if index % 2 else "user"), "the roles do not alternate from user")
         _require(not message.keys() & {"id", "model", "usage", "stop_reason", "tool_calls"}, "a response's field")
         blocks = message["content"]
         blocks = [{"type": "text", "text": blocks}] if isinstance(blocks, str) else blocks
         if message["role"] == "assistant":
-            waiting = _anthropic_reply(blocks, seen)
+            waiting = _anthropic_reply(blocks, seen, run)
             continue
         results, others = blocks[: len(waiting)], blocks[len(waiting) :]
         _require(sorted(block.get("tool_use_id", "") for block in results) == waiting, "a call without its result")
@@ -253,10 +253,11 @@ def _anthropic(body, for_sending):
         _require(ending == ending.rstrip(), "the last message ends in whitespace")
 
 
-def _anthropic_reply(blocks, seen):
+def _anthropic_reply(blocks, seen, run):
+    """`run` has the provider's own calls so far: one's result follows in a later reply if it waited on the client."""
     _require(blocks, "empty content")
     _require(blocks[-1]["type"] not in ("thinking", "redacted_thinking"), "a reply ends with thinking")
-    run = {block["id"] for block in blocks if block["type"] in ("server_tool_use", "mcp_tool_use")}
+    run |= {block["id"] for block in blocks if block["type"] in ("server_tool_use", "mcp_tool_use")}
     for block in blocks:
         match block["type"]:
             case "text":

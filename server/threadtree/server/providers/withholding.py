@@ -12,6 +12,7 @@ from threadtree.server.providers.dialect import Dialect
 from threadtree.server.providers.images import is_sendable
 from threadtree.server.providers.native import own
 from threadtree.server.providers.outline import is_provider_block, is_reply_part, is_state
+from threadtree.server.providers.replaying import omit_misplaced
 
 _EMPTY = "It is empty."
 
@@ -21,7 +22,8 @@ def withhold_from_step(dialect: Dialect, step: Step, prompt: Prompt) -> None:
         if not shown.omitted:
             _judge(dialect, shown, prompt)
     _drop_trailing_reasoning(step)
-    if len(step) > 1 and (blocks := list(filter(is_provider_block, step))):
+    if blocks := [shown for shown in step if shown.entry.item.type == "custom" and is_provider_block(shown)]:
+        omit_misplaced(blocks, step, prompt)
         _drop_stranded_blocks(step, blocks)
         _drop_trailing_reasoning(step)
 

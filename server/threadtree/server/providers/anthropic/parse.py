@@ -15,6 +15,11 @@ _PROVIDER_RUN = ("server_tool_use", "mcp_tool_use", "compaction", "container_upl
 
 def parse(messages: list[Shape]) -> Iterator[Arrival | Outcome]:
     for message in messages:
+        if message.get("tool_calls"):
+            raise message.fault("tool_calls", "this field belongs to the openai-chat format")
+        if "tool_calls" in message.value:
+            # A gateway writes an empty one, which this API would refuse.
+            message = Shape(message.rest("tool_calls"), message.path)
         match message.text("role"):
             case "system" | "developer":
                 yield read_instruction(ANTHROPIC, message)
@@ -39,8 +44,6 @@ def _user(message: Shape) -> Iterator[Arrival | Outcome]:
 
 
 def _reply(message: Shape) -> list[Arrival]:
-    if message.get("tool_calls"):
-        raise message.fault("tool_calls", "this field belongs to the openai-chat format")
     parts: list[tuple[Item, Json]]
     if isinstance(content := message.get("content"), str):
         parts = [(AgentMessageItem(text=content), keep(ANTHROPIC.format, plain=True))]
@@ -68,6 +71,8 @@ def _reply_part(block: Shape) -> tuple[Item, Json]:
             )
             return call, keep(ANTHROPIC.format, fields=block.rest("type", "id", "name", "input"))
         case _ if kind in _PROVIDER_RUN or kind.endswith("_tool_result"):
+            if kind.endswith(("_tool_use", "_tool_result")):
+                block.text("id" if kind.endswith("_use") else "tool_use_id")
             item = CustomItem(custom_type=f"{ANTHROPIC.format}/{kind[:100]}", data=block.value)
             return item, keep(ANTHROPIC.format, replay=True)
         case _:

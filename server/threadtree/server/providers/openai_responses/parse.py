@@ -56,6 +56,8 @@ def _reply_part(kind: str, item: Shape) -> tuple[Item, Json]:
         case "function_call" | "custom_tool_call":
             return _call(item, freeform=kind == "custom_tool_call")
         case _ if kind in _PROVIDER_RUN:
+            if kind in _NEED_THEIR_ID:
+                item.text("id")
             block = CustomItem(custom_type=f"{RESPONSES.format}/{kind}", data=item.value)
             return block, keep(RESPONSES.format, replay=True, bound=kind in _NEED_THEIR_ID)
         case _:

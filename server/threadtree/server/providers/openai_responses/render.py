@@ -7,9 +7,7 @@ from threadtree.server.providers.calls import CALL_TYPES, CallWriter, declaratio
 from threadtree.server.providers.native import replayable
 from threadtree.server.providers.openai_responses.dialect import RESPONSES
 from threadtree.server.providers.outline import Renderer, Reply, Said, kept_of
-
-_ID_CHARS = 64
-_ID_PREFIXES = {"function_call": "fc", "custom_tool_call": "ctc"}
+from threadtree.server.providers.replaying import is_legal_id
 
 
 class ResponsesRenderer(Renderer):
@@ -95,13 +93,8 @@ def _settle_ids(items: list[Json], used: set[str], *, intact: bool = True) -> li
     named = [item for item in items if item.get("id") is not None]
     if not named:
         return items
-    ids = {item["id"] for item in named if _has_legal_id(item)}
+    ids = {item["id"] for item in named if is_legal_id(item["id"], item.get("type", ""))}
     if intact and len(ids) == len(named) and used.isdisjoint(ids):
         used.update(ids)
         return items
     return [{key: value for key, value in item.items() if key != "id"} for item in items]
-
-
-def _has_legal_id(item: Json) -> bool:
-    item_id, prefix = item["id"], _ID_PREFIXES.get(item.get("type", ""), "")
-    return isinstance(item_id, str) and 0 < len(item_id) <= _ID_CHARS and item_id.startswith(prefix)

@@ -1,0 +1,75 @@
+"""Whether a block that a provider ran itself can be sent again where it now stands."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+from threadtree.protocol.items import CustomItem
+from threadtree.server.context.prompt import Prompt, Shown, Step
+from threadtree.server.jsontext import Json
+
+_ID_CHARS = 64
+_ID_PREFIXES = {"function_call": "fc", "custom_tool_call": "ctc"}
+
+
+def is_legal_id(item_id: object, item_type: str) -> bool:
+    """For an item of the Responses API."""
+    prefix = _ID_PREFIXES.get(item_type, "")
+    return isinstance(item_id, str) and 0 < len(item_id) <= _ID_CHARS and item_id.startswith(prefix)
+
+
+def omit_misplaced(blocks: list[Shown], step: Step, prompt: Prompt) -> None:
+    """`blocks` are the step's, and have each been judged alone."""
+    sent = [shown for shown in blocks if not shown.omitted]
+    for shown in sent:
+        block = _block(shown)
+        if block["type"].endswith("_tool_result") and not _has_call(block["tool_use_id"], step, prompt):
+            shown.omit("The provider's call that this block answers is not sent.")
+    bound = [shown for shown in sent if "bound" in (shown.entry.native or {})]
+    if bound and not _keeps_ids(step, prompt):
+        for shown in bound:
+            shown.omit("This block needs its id, and an id of its reply is repeated or illegal.")
+
+
+def _block(shown: Shown) -> Json:
+    item = shown.entry.item
+    return item.data if isinstance(item, CustomItem) and "replay" in (shown.entry.native or {}) else {}
+
+
+def _before(step: Step, prompt: Prompt) -> Iterator[Shown]:
+    return (shown for each in takewhile(lambda each: each is not step, prompt.steps) for shown in each)
+
+
+def _has_call(call_id: object, step: Step, prompt: Prompt) -> bool:
+    """The call is in an earlier reply if a tool of the client's ran in between."""
+
+    def is_call(shown: Shown) -> bool:
+        block = _block(shown)
+        return not shown.omitted and block.get("id") == call_id and block["type"].endswith("_tool_use")
+
+    return any(map(is_call, step)) or any(map(is_call, _before(step, prompt)))
+
+
+def _keeps_ids(step: Step, prompt: Prompt) -> bool:
+    named = [(item_id, _type_of(shown)) for shown in step if (item_id := _id_of(shown)) is not None]
+    if not all(is_legal_id(*each) for each in named):
+        return False
+    ids = {item_id for item_id, _ in named}
+    results = (_result_id_of(shown) for shown in step)
+    earlier = (each for shown in _before(step, prompt) for each in (_id_of(shown), _result_id_of(shown)))
+    return len(ids) == len(named) and not any(isinstance(each, str) and each in ids for each in (*results, *earlier))
+
+
+def _id_of(shown: Shown) -> Any:
+    native = shown.entry.native or {}
+    return (native.get("fields") or native.get("verbatim") or _block(shown)).get("id")
+
+
+def _result_id_of(shown: Shown) -> Any:
+    return ((shown.entry.native or {}).get("result") or {}).get("fields", {}).get("id")
+
+
+def _type_of(shown: Shown) -> str:
+    if "freeform" in (shown.entry.native or {}):
+        return "custom_tool_call"
+    return "function_call" if hasattr(shown.entry.item, "call_id") else ""
