@@ -137,6 +137,8 @@ class _Reply(Assembly):
             text = block.texts[key] = Text()
             self._has_output = True
         if (shown := text.add(piece)) and key in ("text", "thinking") and key == block.start["type"]:
+            if part < self._emitted:
+                raise ValueError("text came for a block that had stopped")
             if not block.began:
                 block.began = True
                 self._emit(Began(part, "agentMessage"))

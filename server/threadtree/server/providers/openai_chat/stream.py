@@ -61,6 +61,7 @@ class _Reply(Assembly):
         self._text_key = "content"
         self._text_began = False
         self._reasoning: Json = {}
+        self._reasoning_began = False
         self._shown_reasoning_key: str | None = None
         self._calls: list[_Call] = []
         self._call_at: dict[int | None, _Call] = {}
@@ -106,6 +107,7 @@ class _Reply(Assembly):
 
     def _reason(self, key: str, piece: Any) -> None:
         if not self._reasoning and not self._text_began:
+            self._reasoning_began = True
             self._emit(Began(_REASONING_PART, "reasoning"))
         if isinstance(piece, list):
             for fragment in piece:
@@ -116,7 +118,7 @@ class _Reply(Assembly):
             if key not in self._reasoning:
                 self._reasoning[key] = Text()
             shown = self._reasoning[key].add(piece)
-            if key in PLAIN_REASONING and shown and self._shown_reasoning_key in (None, key):
+            if self._reasoning_began and key in PLAIN_REASONING and shown and self._shown_reasoning_key in (None, key):
                 self._shown_reasoning_key = key
                 self._emit(Delta(_REASONING_PART, shown, "content"))
 

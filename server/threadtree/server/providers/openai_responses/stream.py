@@ -122,6 +122,8 @@ class _Reply(Assembly):
 
     def _delta(self, event: Json, kind: str, channel: _Channel, index_key: str) -> None:
         item_id, position, index = event.get("item_id"), event.get("output_index"), event.get(index_key) or 0
+        if type(index) is not int or index < 0:
+            raise ValueError(f"{index_key} is not a count")
         slot = self._find(kind, item_id, position) or self._open({"type": kind}, position)
         if (text := slot.texts.get((channel, index))) is None:
             text = slot.texts[channel, index] = Text()
