@@ -4,33 +4,21 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, BinaryIO
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from threadtree.protocol import limits
-from threadtree.protocol.base import ApiFormat, Id, Model
+from threadtree.protocol.base import Id, Model
 from threadtree.protocol.items import ContextCompactionItem
 from threadtree.server.context.view import USER_MESSAGES
 from threadtree.server.errors import Refusal, describe
-from threadtree.server.jsontext import Json
 from threadtree.server.transcripts.jsonl import Record, Warnings, read_records
+from threadtree.server.transcripts.lossless import provider_data
 from threadtree.server.transcripts.lossless.records import VERSION, ItemRecord, Line
 
 _BATCH_BYTES = 4 * limits.MIB
 
 Batch = list[tuple[int, Line]]
 """Records with their line numbers."""
-
-
-class _Native(Model):
-    """The keys that rendering reads into. See `providers.native`."""
-
-    format: ApiFormat | None = None
-    fields: Json = Field(default={})
-    message: Json = Field(default={})
-    blocks: list[Json] = Field(default=[])
-    verbatim: Json = Field(default={})
-    arguments: str = ""
-    result: "_Native | None" = None
 
 
 class _Carried(Model):
@@ -82,17 +70,10 @@ def _check_item(record: ItemRecord) -> None:
     if item.truncated:
         raise ValueError("it is only part of an item")
     if record.native:
-        _check_native(record.native)
+        provider_data.check(item, record.native)
     for attachment in item.attachments if isinstance(item, ContextCompactionItem) else ():
         if attachment.kind == USER_MESSAGES:
             if not isinstance(attachment.data, list):
                 raise ValueError("the carried messages are not a list")
             if any(_Carried.model_validate(m).role not in ("user", "system", "developer") for m in attachment.data):
                 raise ValueError("a carried message has an unknown role")
-
-
-def _check_native(native: Json) -> None:
-    _Native.model_validate(native)
-    for each in (native, native.get("result") or {}):
-        if not each.get("format") and each.keys() & {"format", "verbatim", "replay", "blocks"}:
-            raise ValueError("the provider's data does not name its format")
