@@ -67,10 +67,11 @@ def result(record: Json, index: int) -> Outcome:
 
 
 def usage_of(record: Json) -> TokenUsageBreakdown | None:
-    with suppress(Refusal):
-        usage = parse_usage(object_at(record["message"], "usage"))
-        return usage if usage.input_tokens else None
-    return None
+    """Raises `Refusal` for a report that is there and cannot be read."""
+    if not (report := record["message"].get("usage")):
+        return None
+    usage = parse_usage(report)
+    return usage if usage.input_tokens else None
 
 
 def _parse(role: str, content: str | list[Json]) -> Arrival | Outcome | None:

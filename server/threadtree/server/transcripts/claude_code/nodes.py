@@ -4,9 +4,11 @@ import uuid
 from collections.abc import Iterator
 from typing import BinaryIO, assert_never
 
+from threadtree.protocol.content import TokenUsageBreakdown
 from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, DynamicToolCallItem, SettingsItem
 from threadtree.protocol.threads import TurnError
 from threadtree.server.context.entry import Arrival
+from threadtree.server.errors import Refusal
 from threadtree.server.jsontext import Json
 from threadtree.server.providers.endpoints import IMPORTED
 from threadtree.server.transcripts.claude_code import messages, records
@@ -93,7 +95,7 @@ class NodeReader:
         parts = [(part, line) for line in lines for part in messages.reply_parts(line)]
         calls = {}
         for index, (part, line) in enumerate(parts):
-            usage = messages.usage_of(line) if index == len(parts) - 1 else None
+            usage = self._usage(unit, line) if index == len(parts) - 1 else None
             arrival = self._identified(part, f"{unit.key}/{index}", line, unit.key, model=model or None, usage=usage)
             if isinstance(arrival.item, DynamicToolCallItem):
                 calls[arrival.item.call_id or ""] = arrival.item.id
@@ -108,6 +110,13 @@ class NodeReader:
                 stray = Arrival(messages.custom("unreadable", record))
                 changes.append(self._identified(stray, f"{unit.key}/{answer.call_id}", record))
         return changes
+
+    def _usage(self, unit: Unit, last: Json) -> TokenUsageBreakdown | None:
+        try:
+            return messages.usage_of(last)
+        except Refusal as refusal:
+            self._warnings.add(unit.addresses[-1].line, f"{refusal.message}; the reply's token counts are not used")
+            return None
 
     def _compaction(self, unit: Unit, record: Json) -> list[Arrival]:
         assert unit.tail

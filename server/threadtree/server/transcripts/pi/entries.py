@@ -156,7 +156,10 @@ class EntryReader:
                 draft.native["skipped"] = f"This reply {'was aborted' if stop == 'aborted' else 'failed'}."
                 update |= _failure(draft, spot.results)
             elif draft is drafts[-1]:
-                update["usage"] = messages.usage_of(message)
+                try:
+                    update["usage"] = messages.usage_of(message)
+                except Refusal as refusal:
+                    self._warnings.add(spot.record.line, f"{refusal.message}; the reply's token counts are not used")
             draft.item = draft.item.model_copy(update=update)
         changes = self._arrive(spot, *drafts, step=spot.key)
         self._close_calls()

@@ -119,12 +119,11 @@ def reply(message: Shape) -> list[Draft]:
 
 def usage_of(message: Shape) -> TokenUsageBreakdown | None:
     """Pi counts cached tokens beside the input, and writes zeros where a provider reported nothing."""
-    with suppress(Refusal):
-        usage = message.child("usage")
-        cached = usage.count("cacheRead")
-        if prompt := usage.count("input") + cached + usage.count("cacheWrite"):
-            counts = {"inputTokens": prompt, "cachedInputTokens": cached, "outputTokens": usage.count("output")}
-            return parse_usage({**counts, "reasoningOutputTokens": usage.count("reasoning")})
+    usage = message.optional_child("usage")
+    cached = usage.count("cacheRead")
+    if prompt := usage.count("input") + cached + usage.count("cacheWrite"):
+        counts = {"inputTokens": prompt, "cachedInputTokens": cached, "outputTokens": usage.count("output")}
+        return parse_usage({**counts, "reasoningOutputTokens": usage.count("reasoning")})
     return None
 
 
