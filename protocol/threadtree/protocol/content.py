@@ -91,7 +91,7 @@ class ToolNamespace(Model):
 
     name: ToolName = Field(description="Letters, digits, `_` and `-`.")
     description: str | None = optional("What the group is for.")
-    tools: list[ToolSpec] = Field(description="Its tools.")
+    tools: list[ToolSpec] = Field(description="Its tools.", fail_fast=True)
 
 
 DynamicToolSpec = TypeAliasType("DynamicToolSpec", ToolSpec | ToolNamespace)

@@ -20,7 +20,7 @@ ItemStatus = TypeAliasType("ItemStatus", Literal["inProgress", "completed", "fai
 
 class UserMessageFields(Model):
     type: Literal["userMessage"] = "userMessage"
-    content: list[UserInput] = Field(description="What the user sent.")
+    content: list[UserInput] = Field(description="What the user sent.", fail_fast=True)
     client_id: Id | None = optional("The client's own id for this message.")
 
 
@@ -40,7 +40,9 @@ class DynamicToolCallFields(CallFields):
     tool: str = Field(description="The tool's name.")
     namespace: str | None = optional("The tool's group.")
     arguments: Any = Field(description="The arguments as JSON, or the model's own text if that was not JSON.")
-    content_items: list[DynamicToolCallOutputContentItem] | None = optional("The result, once there is one.")
+    content_items: list[DynamicToolCallOutputContentItem] | None = optional(
+        "The result, once there is one.", fail_fast=True
+    )
     success: bool | None = optional("Whether the tool succeeded, once it has ended.")
 
 
@@ -59,7 +61,7 @@ class CommandExecutionFields(BuiltInCallFields):
 
 class FileChangeFields(BuiltInCallFields):
     type: Literal["fileChange"] = "fileChange"
-    changes: list[FileUpdateChange] = Field(description="The files changed.")
+    changes: list[FileUpdateChange] = Field(description="The files changed.", fail_fast=True)
     output: str | None = optional("What the model was told of the outcome.")
 
 

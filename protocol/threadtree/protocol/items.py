@@ -131,9 +131,11 @@ class SettingsItem(BaseItem):
     instructions: str | None = optional("The system prompt.")
     developer_instructions: str | None = optional("Further instructions, sent after the system prompt.")
     bootstrap: str | None = optional("The policy's bootstrap files, as they were when last read.")
-    tools: list[ToolSpec] | None = optional("The client's tools.")
-    built_in_tools: list[ToolSpec] | None = optional("The server's own tools, set when it runs a turn.")
-    mcp_tools: list[ToolSpec] | None = optional("The tools of its MCP servers, set when the server runs a turn.")
+    tools: list[ToolSpec] | None = optional("The client's tools.", fail_fast=True)
+    built_in_tools: list[ToolSpec] | None = optional("The server's own tools, set when it runs a turn.", fail_fast=True)
+    mcp_tools: list[ToolSpec] | None = optional(
+        "The tools of its MCP servers, set when the server runs a turn.", fail_fast=True
+    )
     environment: str | None = optional("What the server tells the model of where it works, set when it runs a turn.")
     model: str | None = optional("The model that the thread talks to.")
     model_provider: str | None = optional("Where that model runs.")

@@ -8,6 +8,9 @@ from pydantic import ValidationError
 
 from threadtree.protocol.errors import ERRORS, ErrorData, Kind
 
+_MOST_PROBLEMS_READ = 100_000
+"""pydantic lists all of them or none, at about a kilobyte each."""
+
 
 class Refusal(Exception):
     def __init__(
@@ -42,6 +45,8 @@ def invalid(message: str) -> Refusal:
 
 def describe(error: ValidationError, most: int = 5) -> str:
     """Names the fields at fault, without the values, which may be huge or private."""
+    if error.error_count() > _MOST_PROBLEMS_READ:
+        return f"{error.error_count()} values are missing or of the wrong type; send fewer to have them named"
     problems = error.errors(include_url=False, include_input=False)
     named = [f"{'.'.join(map(str, p['loc']))[:200] or 'value'}: {p['msg'][:300]}" for p in problems[:most]]
     return "; ".join(named) + (f"; and {len(problems) - most} more" if len(problems) > most else "")

@@ -15,18 +15,54 @@ _ESCAPE = re.compile(rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a
 
 
 class TooDeep(ValueError):
+    limit = limits.NESTING_LEVELS
+
     def __init__(self) -> None:
-        super().__init__(f"JSON nested more than {limits.NESTING_LEVELS} levels deep")
+        super().__init__(f"JSON nested more than {self.limit} levels deep")
+
+
+class TooManyValues(ValueError):
+    limit = limits.JSON_VALUES
+
+    def __init__(self) -> None:
+        super().__init__(f"more than {self.limit} JSON values")
+
+
+def check_count(text: bytes) -> None:
+    """Raises TooManyValues. It comes before parsing, since the three bytes of `[],` parse to about seventy.
+
+    A value is counted by the comma or bracket before it, so an empty array or object counts twice.
+    """
+    if len(text) < limits.JSON_VALUES or _count_marks(text) < limits.JSON_VALUES:
+        return
+    unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = in_string = 0
+    for start in range(0, len(unescaped), limits.MIB):
+        pieces = unescaped[start : start + limits.MIB].split(b'"')
+        marks += _count_marks(b"".join(pieces[in_string::2]))
+        if marks >= limits.JSON_VALUES:
+            raise TooManyValues
+        in_string = (in_string + len(pieces) - 1) % 2
+
+
+def _count_marks(text: bytes) -> int:
+    return text.count(b",") + text.count(b"[") + text.count(b"{")
 
 
 def mend_surrogates(text: bytes) -> bytes:
     """Turns each escaped lone surrogate, as left by cutting an emoji in half, into U+FFFD."""
-    return _ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], text)
+    # In place, since `sub` would hold a piece and a buffer for each of millions of escapes.
+    mended = bytearray(text)
+    for match in _ESCAPE.finditer(text):
+        if match[1]:
+            mended[match.start() : match.end()] = rb"\ufffd"
+    return bytes(mended)
 
 
 def parse(text: bytes | str) -> Any:
-    """Raises ValueError, with a message fit for the user, unless this is one JSON value within the nesting limit."""
+    """Raises ValueError, with a message fit for the user, unless this is one JSON value within the limits."""
     encoded = text.encode() if isinstance(text, str) else text
+    check_count(encoded)
     try:
         value = from_json(encoded, allow_inf_nan=False)
     except ValueError as error:

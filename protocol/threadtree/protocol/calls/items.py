@@ -40,7 +40,7 @@ class AppendResponse(WriteResponse):
 
 
 class ThreadItemsAppendParams(ReplyFacts, WriteParams):
-    items: list[NewItem] = Field(description="The items, in order. All are stored, or none.")
+    items: list[NewItem] = Field(description="The items, in order. All are stored, or none.", fail_fast=True)
 
 
 class ThreadItemsAppendResponse(AppendResponse):

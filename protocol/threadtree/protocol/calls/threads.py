@@ -34,7 +34,9 @@ class ThreadOverrides(Model):
     model_provider: Name | None = optional("Where that model runs.")
     base_instructions: str | None = optional("The system prompt.")
     developer_instructions: str | None = optional("Further instructions, sent after the system prompt.")
-    dynamic_tools: list[DynamicToolSpec] | None = optional("The client's tools. They go into every request.")
+    dynamic_tools: list[DynamicToolSpec] | None = optional(
+        "The client's tools. They go into every request.", fail_fast=True
+    )
     policy: PolicyChoice | None = optional("A preset's name, or a preset with overrides.")
     context_window: ContextWindow | None = optional("The model's window in tokens.")
     approval_policy: AskForApproval | None = optional("When tools ask before they act.")

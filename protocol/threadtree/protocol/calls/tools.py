@@ -85,4 +85,4 @@ class DynamicToolCallParams(Sent):
 
 class DynamicToolCallResponse(Model):
     success: bool = Field(description="Whether the tool succeeded.")
-    content_items: list[DynamicToolCallOutputContentItem] = Field(description="What to tell the model.")
+    content_items: list[DynamicToolCallOutputContentItem] = Field(description="What to tell the model.", fail_fast=True)

@@ -11,7 +11,7 @@ from threadtree.protocol.threads import AskForApproval, SandboxPolicy, Turn
 
 
 class InputParams(WriteParams):
-    input: list[UserInput] = Field(description="What the user sent. It is stored before the reply.")
+    input: list[UserInput] = Field(description="What the user sent. It is stored before the reply.", fail_fast=True)
     client_user_message_id: Id | None = optional("Your id for this message. It also serves as a `requestKey`.")
 
     @property

@@ -50,8 +50,8 @@ def read(line: bytes) -> Incoming | list[Incoming]:
     """A list is a batch."""
     try:
         value = jsontext.parse(line)
-    except jsontext.TooDeep as error:
-        return _unreadable(line, Refusal("tooLarge", f"the message has {error}", limit=limits.NESTING_LEVELS))
+    except (jsontext.TooDeep, jsontext.TooManyValues) as error:
+        return _unreadable(line, Refusal("tooLarge", f"the message has {error}", limit=error.limit))
     except ValueError as error:
         return Malformed(error_reply(None, Refusal("parseError", f"Parse error: {_cause(line, error)}")))
     if not isinstance(value, list):

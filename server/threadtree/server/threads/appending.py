@@ -1,14 +1,15 @@
 """A client's appends, whether typed or in a model API's format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import TypeVar
 
+from threadtree.protocol import limits
 from threadtree.protocol.base import ApiFormat, WriteParams
 from threadtree.protocol.calls.items import AppendResponse, ReplyFacts
 from threadtree.protocol.items import CallItem, InstructionItem, StepItem
-from threadtree.server import providers
+from threadtree.server import jsontext, providers
 from threadtree.server.context.entry import Arrival, Entry, Outcome
 from threadtree.server.errors import Refusal, invalid
 from threadtree.server.jsontext import Json
@@ -26,7 +27,28 @@ _FIXED_ONCE_CALLED = {"id", "step_id", "model", "usage", "call_id", "tool", "nam
 def parse(format: ApiFormat, messages: list[Json], field: str) -> list[Incoming]:
     if not messages:
         raise invalid(f"{field} must not be empty")
+    _check_length(len(messages))
+    try:
+        # Arguments are JSON inside strings, which the count of the request's own values passed over.
+        jsontext.check_count(",".join(_argument_texts(messages)).encode())
+    except jsontext.TooManyValues as error:
+        raise Refusal("tooLarge", f"the calls' arguments have {error} in all", limit=error.limit) from None
     return providers.parse_messages(format, messages, field)
+
+
+def _argument_texts(messages: list[Json]) -> Iterator[str]:
+    for message in messages:
+        calls = message.get("tool_calls")
+        functions = [call.get("function") for call in calls if isinstance(call, dict)] if type(calls) is list else []
+        for holder in (message, *functions):
+            if isinstance(holder, dict) and isinstance(text := holder.get("arguments"), str):
+                yield text
+
+
+def _check_length(count: int) -> None:
+    if count > limits.APPENDED_ITEMS:
+        message = f"one call may append at most {limits.APPENDED_ITEMS} messages or items; send them in parts"
+        raise Refusal("tooLarge", message, limit=limits.APPENDED_ITEMS)
 
 
 async def append(
@@ -38,6 +60,7 @@ async def append(
     sets_instructions: bool = False,
 ) -> R:
     assert isinstance(params, ReplyFacts)
+    _check_length(len(incoming))
     leading = list(takewhile(_is_instruction, incoming)) if sets_instructions else []
     rest = _with_reply_facts(incoming[len(leading) :], params)
     owes_result = False

@@ -95,6 +95,9 @@ def _objects_in(line: bytes, number: int, warnings: Warnings) -> list[tuple[Json
         return []
     try:
         value = jsontext.parse(line)
+    except jsontext.TooManyValues as error:
+        warnings.add(number, f"skipped, having {error}")
+        return []
     except ValueError:
         return list(_salvage(line, number, warnings))
     if isinstance(value, dict):

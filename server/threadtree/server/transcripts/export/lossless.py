@@ -7,6 +7,7 @@ from pydantic_core import from_json
 from threadtree.protocol import limits
 from threadtree.protocol.base import Model
 from threadtree.protocol.threads import TurnError
+from threadtree.server import jsontext
 from threadtree.server.store import items, landmarks, scanning, segments, threads
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
@@ -17,8 +18,12 @@ from threadtree.server.transcripts.lossless import records
 async def write(source: Source) -> AsyncIterator[str]:
     async for record in _records(source):
         line = record.model_dump_json()
-        if len(line.encode()) > limits.MESSAGE_BYTES:
+        if len(encoded := line.encode()) > limits.MESSAGE_BYTES:
             source.lose(f"an item is over {limits.MESSAGE_BYTES // limits.MIB} MiB, and an import will skip it")
+        try:
+            jsontext.check_count(encoded)
+        except jsontext.TooManyValues as error:
+            source.lose(f"an item has {error}, and an import will skip it")
         yield line + "\n"
 
 
