@@ -1,9 +1,9 @@
-"""The protocol reference in Markdown, from the method table, the field descriptions, the errors and the limits."""
+"""The protocol reference in Markdown, from the method table, the field descriptions and the errors."""
 
 import json
 from collections.abc import Iterable, Sequence
 
-from threadtree.protocol import PROTOCOL_VERSION, limits
+from threadtree.protocol import PROTOCOL_VERSION
 from threadtree.protocol.errors import ERRORS
 from threadtree.protocol.methods import CLIENT_NOTIFICATIONS, CLIENT_REQUESTS, SERVER_NOTIFICATIONS, SERVER_REQUESTS
 from threadtree.protocol.schema import DEFINITIONS, Schema, wire_types
@@ -25,27 +25,11 @@ writes both.
 - Offsets and lengths of text count code points.
 
 [Requests](#requests), then the server's own ·
-[Notifications](#notifications) · [Errors](#errors) · [Limits](#limits) · [Types](#types)"""
+[Notifications](#notifications) · [Errors](#errors) · [Limits](limits.md) · [Types](#types)"""
 
 _ASKING = """\
 The server sends these, and the client answers. A hook goes only to the clients that list it in `capabilities.hooks`.
 A hook that answers with an error, disconnects or runs out of time counts as having no objection."""
-
-_LIMITS = {
-    "A message to the server": f"{limits.MESSAGE_BYTES // limits.MIB} MiB",
-    "Nesting in a message": f"{limits.NESTING_LEVELS} levels",
-    "A batch": f"{limits.BATCH_REQUESTS:,} requests",
-    "A page, by default": f"{limits.PAGE_DEFAULT_ENTRIES:,} entries",
-    "A page, at most": f"{limits.PAGE_MAX_ENTRIES:,} entries, or {limits.PAGE_BYTES // limits.MIB} MiB",
-    "An item in a page, before it is `truncated`": f"{limits.PAGE_ITEM_BYTES // limits.MIB} MiB",
-    "The text of a `truncated` item": f"{limits.TRUNCATED_CHARS:,} characters",
-    "An id or a request key": f"{limits.ID_CHARS:,} characters",
-    "A name or a label": f"{limits.NAME_CHARS:,} characters",
-    "Unread notifications that the store cannot replay, before a slow client is dropped": (
-        f"{limits.UNREAD_BYTES // limits.MIB} MiB"
-    ),
-    "An unanswered WebSocket ping, before the client is dropped": f"{limits.SILENT_SECONDS} seconds",
-}
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -108,7 +92,7 @@ def protocol_reference() -> str:
 
     parts += ["## Errors", f"Every error is an {_link('RpcError')}. Tell them apart by `data.kind`."]
     parts.append(_table(["Kind", "Code", "Meaning"], [(f"`{k}`", str(e.code), e.meaning) for k, e in ERRORS.items()]))
-    parts += ["## Limits", _table(["What", "Limit"], _LIMITS.items()), "## Types"]
+    parts.append("## Types")
 
     shown = {model.__name__ for m in [*CLIENT_REQUESTS, *SERVER_REQUESTS] for model in (m.params, m.result)}
     shown |= {notification.params.__name__ for notification in notifications}
