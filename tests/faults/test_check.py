@@ -138,7 +138,7 @@ def test_damage_is_named_in_postgres(sound, check, postgres):
         url = postgres.new_database()
         assert main(["db", "copy", str(sound[0]), url]) == 0
         if kind:
-            query(url, sql)
+            query(url, sql, *[b""] * sql.count("?"))
             assert_found(check(url), kind, words.format(**sound[1]))
         else:
             assert check(url)[0] == 0
@@ -163,3 +163,15 @@ def test_a_missing_database_is_not_created(tmp_path, capsys):
     assert main(["db", "check", "--db", str(tmp_path / "none.db")]) == 3
     assert "no Threadtree database" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_long_text_that_settling_replaces_is_freed_unless_another_item_has_it(server):
+    talk, shared = Talk(server), "shared " * 2_000
+    talk.say(user(shared))
+    for number, draft in enumerate([shared, "draft " * 2_000]):
+        item = {"type": "dynamicToolCall", "id": f"call-{number}", "tool": "look", "arguments": {}}
+        so_far = [{"type": "inputText", "text": draft}]
+        talk.call("thread/items/append", items=[item | {"contentItems": so_far, "status": "inProgress"}])
+        talk.call("thread/items/append", items=[item | {"contentItems": [], "status": "completed"}])
+    sql = "SELECT content FROM blobs b JOIN threads t ON t.tree_id = b.tree_id WHERE t.id = ?"
+    assert query(server.db, sql, talk.id) == [(shared,)]

@@ -1,6 +1,7 @@
-"""Deleting a thread: the only code that removes anything."""
+"""The only code that removes anything: a thread, or the long texts that an item had only while it was open."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from threadtree.server.store import bodies, indexing, segments
@@ -52,6 +53,12 @@ async def erase_thread(tx: Tx, thread: ThreadRow) -> Erased:
     await _free_unreached(tx, tree_id, shape, reached, heirs)
     # Every thread of a tree reaches its root, so each of the others keeps something.
     return Erased(shape.size(own) - kept, kept, sorted(starts))
+
+
+async def erase_unused_blobs(tx: Tx, tree_id: int, hashes: Iterable[str]) -> None:
+    used = f"SELECT 1 FROM items WHERE tree_id = ?1 AND refs IS NOT NULL AND {tx.dialect.contains.format('refs', '?2')}"
+    for digest in hashes:
+        await tx.run(f"DELETE FROM blobs WHERE tree_id = ?1 AND hash = ?2 AND NOT EXISTS ({used})", tree_id, digest)
 
 
 async def _free_unreached(tx: Tx, tree_id: int, shape: Shape, reached: Reach, heirs: dict[int, str]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from threadtree.server.context.entry import DAMAGED
 from threadtree.server.errors import Refusal
-from threadtree.server.store import bodies, items, journal, marks, segments, threads, turns
+from threadtree.server.store import bodies, erase, items, journal, marks, segments, threads, turns
 from threadtree.server.store.reach import shape_of
 from threadtree.server.store.segments import Path, Position, Segment, Span
 from threadtree.server.store.threads import ThreadRow
@@ -137,6 +137,7 @@ class TreeGraft(_Graft):
         sql = f"UPDATE items SET {columns} WHERE tree_id = ? AND id = ?"
         await self._target.run(sql, kind, completed_at_ms, *content, self._tree_id, item_id)
         await self._copy_blobs([row])
+        await erase.erase_unused_blobs(self._target, self._tree_id, bodies.hashes_in(twin[4]))
         self.settled_on.add(twin[1])
         return True
 

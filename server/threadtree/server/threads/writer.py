@@ -25,7 +25,7 @@ from threadtree.server.context.entry import Entry
 from threadtree.server.context.window import settings_from
 from threadtree.server.ids import new_id, now_ms, now_us
 from threadtree.server.jsontext import Json
-from threadtree.server.store import items, journal, marks, segments, threads, turns
+from threadtree.server.store import bodies, erase, items, journal, marks, segments, threads, turns
 from threadtree.server.store.segments import Path, Position, Segment
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
@@ -61,6 +61,7 @@ class Writer:
         self._unsaved: dict[str, tuple[int, Entry]] = {}
         self._unsaved_turns: dict[str, TurnRow] = {}
         self._marks: list[tuple[Position, marks.Mark]] = []
+        self._replaced_blobs: set[str] = set()
         self._told_entries: dict[str, Entry] = {}
         self._told_turns: dict[str, TurnRow] = {}
         self._last_at_ms = 0
@@ -127,6 +128,8 @@ class Writer:
 
     def settle(self, entry: Entry, item: Item, native: Json | None = None, at_ms: int | None = None) -> None:
         """Gives an open item of the unsettled step its final form."""
+        if earlier := bodies.pack(entry.item).blobs:
+            self._replaced_blobs |= earlier.keys() - bodies.pack(item).blobs.keys()
         entry.item, entry.native = item, native or entry.native
         entry.completed_at_ms = self._last_at_ms = at_ms or now_ms()
         self._unsaved[item.id] = (self.thread.leaf_segment, entry)
@@ -169,6 +172,9 @@ class Writer:
                 )
             if self._segment:
                 await segments.save(self.tx, self._segment)
+        if self._replaced_blobs:
+            await erase.erase_unused_blobs(self.tx, tree_id, self._replaced_blobs)
+            self._replaced_blobs = set()
         await marks.save(self.tx, tree_id, self._marks)
         await turns.save(self.tx, self._unsaved_turns.values())
         self._told_turns |= self._unsaved_turns
