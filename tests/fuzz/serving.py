@@ -1,0 +1,119 @@
+"""The real connection, dispatcher and core in this process, on a new in-memory store for each input."""
+
+import contextlib
+import io
+import json
+import logging
+import math
+import sys
+import tempfile
+import warnings
+
+import anyio
+
+from tests.support.strict_requests import FORMATS, check_request
+from threadtree.server.api import ROUTES
+from threadtree.server.config import Config
+from threadtree.server.rpc import envelope
+from threadtree.server.store.sqlite.database import SqliteDatabase
+from threadtree.server.threads.core import open_core
+from threadtree.server.transcripts.jsonl import Warnings
+from threadtree.server.transcripts.lossless import reading
+
+# jsonrpcserver calls a deprecated function as it loads, and pytest makes every warning an error.
+with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    from threadtree.server.rpc.connection import Connection
+    from threadtree.server.rpc.dispatch import Dispatcher
+
+HANG_SECONDS = 20
+HELLO = {"clientInfo": {"name": "fuzz", "version": "1"}, "capabilities": {"treeApi": True}}
+_DISPATCHER = Dispatcher(ROUTES)
+
+
+class _Faults(logging.Handler):
+    """The server answers an exception of its own with `internal`, and logs it while it is being handled."""
+
+    def __init__(self):
+        super().__init__(logging.ERROR)
+        self.raised = []
+
+    def emit(self, record):
+        self.raised.append(sys.exception() or AssertionError(record.getMessage()))
+
+
+class Wire:
+    def __init__(self, requests, replies):
+        self._requests, self._replies = requests, replies
+
+    async def send(self, message):
+        """The reply to what `envelope` has read, or None if it is owed none."""
+        await self._requests.send(message)
+        members = message if isinstance(message, list) else [message]
+        if any(isinstance(each, envelope.Malformed) or getattr(each, "wants_reply", False) for each in members):
+            return await self._replies.receive()
+        return None
+
+    async def call(self, method, **params):
+        """The result, or None if the call was refused."""
+        line = json.dumps({"id": 1, "method": method, "params": params}).encode()
+        return (await self.send(envelope.read(line))).get("result")
+
+    async def must(self, method, **params):
+        reply = await self.send(envelope.read(json.dumps({"id": 1, "method": method, "params": params}).encode()))
+        assert "result" in reply, f"{method} was refused as {reply['error']['data']['kind']}: {reply['error']}"
+        return reply["result"]
+
+    async def check_contexts(self, thread_id):
+        for format in FORMATS:
+            context = await self.must("thread/context/read", threadId=thread_id, format=format)
+            check_request(format, context["request"], for_sending=False)
+
+    async def check_restorable(self, thread_id):
+        """The checks on a file of our own format must pass all that the server itself can write."""
+        exported, problems = await self.must("thread/export", threadId=thread_id), Warnings()
+        list(reading.batches(io.BytesIO(exported["content"].encode()), problems))
+        assert not problems.texts, problems.texts
+
+    async def check_prepared(self, thread_id, format):
+        if context := await self.call("thread/context/prepare", threadId=thread_id, format=format):
+            check_request(format, context["request"])
+
+
+@contextlib.asynccontextmanager
+async def serving():
+    """Runs in an empty working folder, with no model. On leaving, raises the first fault that the server logged."""
+    faults, log = _Faults(), logging.getLogger("threadtree")
+    log.addHandler(faults)
+    try:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), anyio.fail_after(HANG_SECONDS):
+            async with _connected() as wire:
+                yield wire
+    finally:
+        log.removeHandler(faults)
+        if faults.raised:
+            raise faults.raised[0]
+
+
+@contextlib.asynccontextmanager
+async def _connected():
+    config = Config(db="unused.db", offline=True, hook_timeout=0.001)
+    to_server, requests = anyio.create_memory_object_stream(math.inf)
+    to_client, replies = anyio.create_memory_object_stream(math.inf)
+
+    async def write(lines):
+        for line in lines:
+            assert len(line.decode().splitlines()) == 1, "a message spans lines"
+            if "method" not in (message := json.loads(line, parse_constant=_refuse_constant)):
+                to_client.send_nowait(message)
+
+    with to_server, requests, to_client, replies:
+        async with contextlib.aclosing(SqliteDatabase(None)) as store, open_core(config) as core:
+            core.disk = store  # The configured file is never opened.
+            async with anyio.create_task_group() as connection:
+                connection.start_soon(Connection(core, _DISPATCHER).serve, requests, write)
+                with to_server:
+                    yield Wire(to_server, replies)
+
+
+def _refuse_constant(name):
+    raise AssertionError(f"the server sent {name}, which is not JSON")
