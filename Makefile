@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 NODE_MODULES := clients/typescript/node_modules/.installed
 WEB_MODULES := clients/web/node_modules/.installed
 
-.PHONY: demo web test-web test test-python test-typescript test-exhaustive test-postgres test-real-model lint generate soak bench bench-alone bytecode vocabulary embedding-model check-install
+.PHONY: demo web test-web test test-python test-typescript test-exhaustive test-postgres test-real-model lint fuzz generate soak bench bench-alone bytecode vocabulary embedding-model check-install
 
 demo: .venv/.runtime
 	@$(BIN)/threadtree demo
@@ -70,6 +70,15 @@ soak: soak-kills soak-load soak-full_disk soak-processes
 
 soak-%: .venv/.dev
 	SOAK=1 $(BIN)/python -m pytest --quiet --capture=no tests/faults/test_$*.py
+
+# Linux only: see docs/fuzzing.md. The targets share the time.
+SECONDS = 240
+fuzz: .venv/.fuzz
+	$(BIN)/python -m tests.fuzz --seconds $(SECONDS)
+
+.venv/.fuzz: tests/fuzz/requirements.txt .venv/.dev
+	$(INSTALL) --requirement $<
+	@touch $@
 
 vocabulary: .venv/.dev
 	$(BIN)/python scripts/fetch_vocabulary.py .cache/tiktoken
