@@ -1,5 +1,7 @@
 """A compaction that a client asks for, and its undoing."""
 
+import anyio
+
 from threadtree.protocol.calls.context import (
     ThreadCompactParams,
     ThreadCompactResponse,
@@ -13,7 +15,7 @@ from threadtree.server.store import segments
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.threads import places, summaries
 from threadtree.server.threads.caller import Caller
-from threadtree.server.threads.compaction import Cause, compaction_of
+from threadtree.server.threads.compaction import Cause
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import check_unmoved
 from threadtree.server.threads.fitting import Fitter
@@ -53,12 +55,13 @@ async def requested(
 ) -> ContextCompactionItem | None:
     """The compaction, not yet stored. None if it would replace nothing."""
     fitter = Fitter(caller, thread.id, await caller.core.counters.best())
-    planner = await fitter.planner(view := fitter.view(window))
+    view = await anyio.to_thread.run_sync(fitter.view, window)
+    planner = await fitter.planner(view)
     cut = planner.requested_cut(kept_depth, latest=thread.open_depth)
-    cause = Cause("manual", thread.leaf_id, instructions, summary)
     if not cut.replaced_tokens:
         return None
-    return await compaction_of(caller, thread.id, fitter.counter, fitter.view, view, planner.size, cut, cause)
+    item, _ = await fitter.compacted(view, planner.size, cut, Cause("manual", thread.leaf_id, instructions, summary))
+    return item
 
 
 async def undo(caller: Caller, params: ThreadCompactUndoParams) -> ThreadCompactUndoResponse:

@@ -1,6 +1,5 @@
 """Makes the item for one cut: its summary, and what is carried beside it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -17,7 +16,6 @@ from threadtree.server.context.content import parts_of, text_of
 from threadtree.server.context.material import Material
 from threadtree.server.context.planning import SMALL_SUMMARY_TOKENS, Cut
 from threadtree.server.context.view import View
-from threadtree.server.context.window import Window
 from threadtree.server.errors import invalid
 from threadtree.server.ids import new_id
 from threadtree.server.threads import hooks, summaries
@@ -41,12 +39,12 @@ async def compaction_of(
     caller: Caller,
     thread_id: str,
     counter: Counter,
-    view_of: Callable[[Window], View],
     view: View,
     size: costs.Size,
     cut: Cut,
     cause: Cause,
 ) -> ContextCompactionItem:
+    """Without `tokens_after`, which only the view that it leads to can tell."""
     window, summary = view.window, cause.summary
     in_force = window.compaction.item if window.compaction else None
     previous = in_force if isinstance(in_force, ContextCompactionItem) else None
@@ -101,11 +99,8 @@ async def compaction_of(
                 ledger.ledger_for, earlier, cut.steps, f"{summary.text}\n{visible}", cut.budget.ledger, counter
             )
         )
-    item = item.model_copy(
-        update={"summary": summary.text, "summarizer": summary.by, "attachments": [*lists, *carried]}
-    )
     return item.model_copy(
-        update={"tokens_after": costs.size_of(view_of(window.extended(item)).prompt, counter).tokens}
+        update={"summary": summary.text, "summarizer": summary.by, "attachments": [*lists, *carried]}
     )
 
 

@@ -53,7 +53,8 @@ async def prepare(caller: Caller, params: ThreadContextPrepareParams) -> ThreadC
     async with core.previewing(params, _Prepared) as (tx, row, prepared):
         window = await core.windows.read(tx, row)
     if prepared:
-        view = fitter.view((await _window_at(core, row.id, prepared.leaf_id))[0])
+        window, _ = await _window_at(core, row.id, prepared.leaf_id)
+        view = await anyio.to_thread.run_sync(fitter.view, window)
     else:
         _check_ready(fitter, window, params)
         fitted = await fitter.fit(window, overflowed=bool(params.overflowed))

@@ -7,12 +7,12 @@ import anyio
 
 from threadtree.protocol import methods
 from threadtree.protocol.base import ApiFormat
-from threadtree.protocol.items import ContextEditItem, CustomItem, Item
+from threadtree.protocol.items import ContextCompactionItem, ContextEditItem, CustomItem, Item
 from threadtree.protocol.notifications import ThreadContextPressureNotification
 from threadtree.server import providers
-from threadtree.server.context import routine
+from threadtree.server.context import costs, routine
 from threadtree.server.context.entry import FLUSHED
-from threadtree.server.context.planning import Planner
+from threadtree.server.context.planning import Cut, Planner
 from threadtree.server.context.trims import Trim
 from threadtree.server.context.view import View, view_of
 from threadtree.server.context.window import Window
@@ -57,6 +57,7 @@ class Fitter:
         return self.caller.core
 
     def view(self, window: Window) -> View:
+        """Its time follows the window's size, so call it in a worker thread."""
         if self.draft:
             return self.draft.view(window)
         view = view_of(window, self.model)
@@ -81,7 +82,7 @@ class Fitter:
         self._tell_pressure(planner)
         if planner.flush_is_due and not overflowed and planner.size.tokens <= planner.budget.ceiling:
             flushed = CustomItem(id=new_id(), custom_type=FLUSHED, data=await flush(fitted.view) if flush else None)
-            self._decide(fitted, flushed)
+            await anyio.to_thread.run_sync(self._decide, fitted, flushed)
             fitted.flush_item_id = None if flush else flushed.id
             planner = await self.planner(fitted.view)
         cause = Cause("overflow" if overflowed else "threshold", window.leaf.item.id)
@@ -89,14 +90,11 @@ class Fitter:
             if (move := planner.next_move(overflowed=overflowed and not moves)) is None:
                 break
             try:
-                self._decide(
-                    fitted,
-                    _edit(move)
-                    if isinstance(move, Trim)
-                    else await compaction_of(
-                        self.caller, self.thread_id, self.counter, self.view, fitted.view, planner.size, move, cause
-                    ),
-                )
+                if isinstance(move, Trim):
+                    await anyio.to_thread.run_sync(self._decide, fitted, _edit(move))
+                else:
+                    item, fitted.view = await self.compacted(fitted.view, planner.size, move, cause)
+                    fitted.decisions.append(item)
             except Refusal as refusal:
                 if refusal.kind != "cancelled" or overflowed or planner.size.tokens > planner.budget.ceiling:
                     raise
@@ -106,6 +104,15 @@ class Fitter:
         else:
             raise planner.too_large()
         return fitted
+
+    async def compacted(
+        self, view: View, size: costs.Size, cut: Cut, cause: Cause
+    ) -> tuple[ContextCompactionItem, View]:
+        """The item for a cut, and the view once that is appended."""
+        item = await compaction_of(self.caller, self.thread_id, self.counter, view, size, cut, cause)
+        after = await anyio.to_thread.run_sync(lambda: self.view(view.window.extended(item)))
+        left = await anyio.to_thread.run_sync(costs.size_of, after.prompt, self.counter)
+        return item.model_copy(update={"tokens_after": left.tokens}), after
 
     def _trimmed(self, window: Window) -> Fitted:
         policy, size = self.core.limits_of(window.settings)
