@@ -1,7 +1,6 @@
 """What a compaction carries over word for word: the newest user messages, and the files last used."""
 
 from collections.abc import Mapping
-from functools import partial
 
 from threadtree.protocol.items import Attachment, CallItem, InstructionItem
 from threadtree.server.context import clipping, costs, cuts, facts, task
@@ -21,12 +20,11 @@ def user_messages(earlier: list[Shown], cut: Cut, tokens: int, counter: Counter)
     requests = [*earlier, *(step[0] for step in cut.steps if cuts.is_request(step) and not step[0].omitted)]
     carried = []
     for shown in reversed(requests):
-        item_id, text = shown.entry.item.id, _as_text(shown)
+        text = _as_text(shown)
         tokens -= costs.MESSAGE_TOKENS
         if (cost := counter.count(text)) > tokens:
             if tokens >= _LEAST_USEFUL_TOKENS:
-                short = clipping.fit(partial(_ends, text, item_id), len(text), tokens, counter)
-                carried.append(_record(shown, short))
+                carried.append(_record(shown, _shortened(shown, tokens, counter)))
             break
         carried.append(_record(shown, text))
         tokens -= cost
@@ -39,12 +37,7 @@ def task_messages(cut: Cut, counter: Counter) -> list[Attachment]:
     sizes = list(map(counter.count, texts))
     share = clipping.fair_share(sizes, cut.budget.task - counter.count(task.NOTE) - costs.MESSAGE_TOKENS * len(texts))
     carried = [
-        _record(
-            shown,
-            text
-            if size <= share
-            else clipping.fit(partial(_ends, text, shown.entry.item.id), len(text), share, counter),
-        )
+        _record(shown, text if size <= share else _shortened(shown, share, counter))
         for shown, text, size in zip(cut.task, texts, sizes, strict=True)
         if size <= share or share >= _LEAST_USEFUL_TOKENS
     ]
@@ -54,6 +47,10 @@ def task_messages(cut: Cut, counter: Counter) -> list[Attachment]:
 def _as_text(shown: Shown) -> str:
     text, note = text_of(shown.parts), images_note(shown) if shown.replacement is None else ""
     return text + note if text else note.lstrip()
+
+
+def _shortened(shown: Shown, tokens: int, counter: Counter) -> str:
+    return clipping.fit_ends([_as_text(shown)], shown.entry.item.id, tokens, counter, tail_one_in=2)
 
 
 def _record(shown: Shown, text: str) -> Json:
@@ -97,7 +94,3 @@ def _uses(steps: list[Step]) -> list[tuple[str, str | None]]:
             uses += [(path, None if partly else text_of(shown.parts)) for path in files.read]
             uses += [(path, None) for path in files.changed]
     return uses
-
-
-def _ends(text: str, item_id: str, chars: int) -> str:
-    return clipping.ends([text], chars - chars // 2, chars // 2, item_id)

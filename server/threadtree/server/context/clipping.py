@@ -31,6 +31,15 @@ def fit(shorten: Callable[[int], str], chars: int, tokens: int, counter: Counter
     return text
 
 
+def fit_ends(texts: Sequence[str], item_id: str, tokens: int, counter: Counter, *, tail_one_in: int) -> str:
+    """As much of the two ends as takes at most `tokens`. One character in `tail_one_in` is from the end."""
+
+    def shorten(chars: int) -> str:
+        return ends(texts, chars - chars // tail_one_in, chars // tail_one_in, item_id)
+
+    return fit(shorten, sum(map(len, texts)), tokens, counter)
+
+
 def one_line(text: str, chars: int) -> str:
     flat = " ".join(text[: chars * 4].split())
     return flat if len(flat) <= chars and len(text) <= chars * 4 else f"{flat[:chars].rstrip()}…"

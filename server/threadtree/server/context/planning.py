@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass, replace
-from functools import partial
 
 from threadtree.protocol.items import CustomItem
 from threadtree.protocol.policy import Policy
@@ -69,10 +68,7 @@ class Planner:
             excess = self.size.tokens - int((self._protected + budget.room) * policy.clear_to_share)
             if cleared := pruning.clear_in_place_of_summary(self._view, policy, excess, self._counter):
                 return cleared
-        is_task = bool(self._task) and self._task[-1].entry is self._view.live[-1][0].entry if self._costs else False
-        if self._costs and self._costs[-1] > budget.beside_summary + (
-            self._costs[-1] if is_task and budget.task == budget.task_size else 0
-        ):
+        if self._newest_is_too_large():
             return self._trim(self._view.live[-1]) or self.cut_at(len(self._costs))
         cut = self.cut_at(self._cut_index())
         return cut if cut.replaced_tokens else None
@@ -121,6 +117,14 @@ class Planner:
             limit=ceiling,
         )
 
+    def _newest_is_too_large(self) -> bool:
+        """Whether the last step alone overflows the room beside a summary. A task that fits has room of its own."""
+        if not self._costs:
+            return False
+        budget, newest = self.budget, self._view.live[-1][0].entry
+        has_own_room = bool(self._task) and self._task[-1].entry is newest and budget.task == budget.task_size
+        return (0 if has_own_room else self._costs[-1]) > budget.beside_summary
+
     def _cut_index(self) -> int:
         live = self._view.live
         index = cuts.policy_cut(live, self._costs, self.budget)
@@ -140,14 +144,10 @@ class Planner:
         replacements = {}
         for shown, need in zip(texts, needs, strict=True):
             if need > share:
-                item, parts = shown.entry.item, stored_texts(shown)
-                short = clipping.fit(partial(_both_ends, parts, item.id), sum(map(len, parts)), share, counter)
-                replacements[item.id] = short + images_note(shown)
+                item_id = shown.entry.item.id
+                short = clipping.fit_ends(stored_texts(shown), item_id, share, counter, tail_one_in=3)
+                replacements[item_id] = short + images_note(shown)
         saved = sum(need for need in needs if need > share) - sum(map(counter.count, replacements.values()))
         if costs.step_cost(step, counter) - saved > self.budget.beside_summary or not replacements:
             return None
         return Trim(replacements, "the newest step alone did not fit the window")
-
-
-def _both_ends(texts: list[str], item_id: str, chars: int) -> str:
-    return clipping.ends(texts, chars - chars // 3, chars // 3, item_id)
