@@ -3,7 +3,7 @@
 from threadtree.protocol import methods
 from threadtree.protocol.calls.tree import ThreadTreeReadParams, ThreadTreeReadResponse
 from threadtree.server.api.route import route
-from threadtree.server.threads import branches, moving
+from threadtree.server.threads import branch_summaries, branches, moving
 from threadtree.server.threads.caller import Caller
 
 
@@ -16,5 +16,5 @@ ROUTES = [
     route(methods.THREAD_TREE_READ, read_tree),
     route(methods.THREAD_NAVIGATE, moving.navigate),
     route(methods.THREAD_REVERT, moving.revert),
-    route(methods.THREAD_BRANCH_SUMMARY, moving.branch_summary),
+    route(methods.THREAD_BRANCH_SUMMARY, branch_summaries.branch_summary),
 ]
