@@ -57,7 +57,7 @@ async def _joined(pieces: AsyncIterator[str]) -> str:
 def _destination(name: str, database: Path | None) -> Path:
     if not name or "\0" in name:
         raise invalid("path must name a file")
-    path = Path(os.path.realpath(Path(name).expanduser()))
+    path = Path(os.path.realpath(os.path.expanduser(name)))  # noqa: PTH111 (Path's raises for an unknown ~user)
     if path.exists() and not path.is_file():
         raise Refusal("exportFailed", f"cannot write {name[:1000]}: it is not a regular file")
     for suffix in ("", "-wal", "-shm", "-journal") if database else ():

@@ -1,6 +1,7 @@
 """Replays a transcript through the code that live appends use, so that an import obeys the same invariants."""
 
 import hashlib
+import os
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -64,7 +65,8 @@ async def import_file(caller: Caller, params: ThreadImportParams) -> ThreadImpor
 
 
 def _existing(name: str) -> Path:
-    if not (path := Path(name).expanduser()).is_file():
+    # `Path.expanduser` raises for an unknown ~user.
+    if "\0" in name or not (path := Path(os.path.expanduser(name))).is_file():  # noqa: PTH111
         raise Refusal("importFailed", f"there is no file at {name[:1000]}")
     if is_open_database(path):
         raise Refusal("importFailed", "The file is part of a database in use, not a transcript", not_transcript=True)

@@ -14,6 +14,7 @@ from threadtree.protocol.content import ImageInput, LocalImageInput, UserInput
 from threadtree.protocol.item_fields import ItemStatus
 from threadtree.server.context.entry import Arrival
 from threadtree.server.errors import Refusal, invalid
+from threadtree.server.store.live_files import is_open_database
 
 _STORED_AS: dict[type[new.BaseNewItem], type[items.Item]] = {
     new.NewUserMessage: items.UserMessageItem,
@@ -57,20 +58,25 @@ async def arrivals_of(given: Sequence[new.NewItem], cwd: str) -> list[Arrival]:
 
 async def with_images_read(content: Sequence[UserInput], cwd: str) -> list[UserInput]:
     """A context reads no files, so a local image is read now."""
-    return [await _read_image(part.path, cwd) if isinstance(part, LocalImageInput) else part for part in content]
+    return [
+        await anyio.to_thread.run_sync(_read_image, part.path, cwd) if isinstance(part, LocalImageInput) else part
+        for part in content
+    ]
 
 
-async def _read_image(name: str, cwd: str) -> ImageInput:
-    file = anyio.Path(Path(cwd, name))
+def _read_image(name: str, cwd: str) -> ImageInput:
+    file, named = Path(cwd, name), f"localImage {name[:500]!r}"
     media_type = mimetypes.guess_type(file.name)[0] or ""
-    if not media_type.startswith("image/") or not await file.is_file():
-        raise invalid(f"localImage {name[:500]!r} is not an image file")
-    if (await file.stat()).st_size > limits.MESSAGE_BYTES // 2:
-        raise Refusal("tooLarge", f"localImage {name!r} is too large", limit=limits.MESSAGE_BYTES // 2)
     try:
-        return ImageInput(url=f"data:{media_type};base64,{base64.b64encode(await file.read_bytes()).decode()}")
+        if not media_type.startswith("image/") or not file.is_file():
+            raise invalid(f"{named} is not an image file")
+        if is_open_database(file):
+            raise invalid(f"{named} is part of a database in use, not an image")
+        if file.stat().st_size > limits.MESSAGE_BYTES // 2:
+            raise Refusal("tooLarge", f"{named} is too large", limit=limits.MESSAGE_BYTES // 2)
+        return ImageInput(url=f"data:{media_type};base64,{base64.b64encode(file.read_bytes()).decode()}")
     except OSError as error:
-        raise invalid(f"localImage {name!r} cannot be read: {error.strerror}") from error
+        raise invalid(f"{named} cannot be read: {error.strerror}") from error
 
 
 def _status_from(fields: dict[str, Any]) -> ItemStatus:
