@@ -1,8 +1,12 @@
 """A deleted thread leaves nothing in the word index, unless a fork reaches it."""
 
+import time
 from pathlib import Path
 
+import pytest
+
 from tests.context.chat import calls, prose
+from tests.support.stdio import DEADLINE_SECONDS
 from tests.support.stored import opened, stored_bytes
 from tests.threads.talk import Talk, assistant, user
 
@@ -42,3 +46,20 @@ def test_a_delete_erases_what_no_fork_reaches(spawn):
     check(SHARED, KEPT, OWN[0])
     fork.call("thread/delete")
     check(KEPT)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.sqlite_only
+def test_a_long_read_delays_only_the_emptying_of_the_log(spawn):
+    talk = Talk(spawn())
+    talk.say(user(SHARED))
+    log = Path(f"{talk.peer.db}-wal")
+    with opened(talk.peer.db) as run:
+        run("BEGIN")
+        run("SELECT * FROM threads")
+        talk.call("thread/delete")
+        assert SHARED.encode() in log.read_bytes()
+    deadline = time.monotonic() + DEADLINE_SECONDS
+    while SHARED.encode() in stored_bytes(talk.peer.db):
+        assert time.monotonic() < deadline
+        talk.peer.call("thread/list")

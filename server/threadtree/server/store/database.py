@@ -55,7 +55,7 @@ class Database(ABC):
 
     @abstractmethod
     async def purge_log(self) -> None:
-        """Empties the write-ahead log of whatever was just erased, where that is ours to do."""
+        """Empties the write-ahead log of whatever was just erased, where that is ours to do. It never fails."""
 
     @abstractmethod
     async def aclose(self) -> None: ...

@@ -1,7 +1,5 @@
 """Taking a thread out of its store: for good, or from memory to disk."""
 
-import logging
-
 from threadtree.protocol.calls.threads import (
     ThreadDeleteParams,
     ThreadDeleteResponse,
@@ -38,11 +36,7 @@ async def delete(caller: Caller, params: ThreadDeleteParams) -> ThreadDeleteResp
         )
         await receipts.keep(tx, row, result)
     announce_deleted(core, thread_id)
-    try:
-        await store.purge_log()
-    except Refusal as refusal:  # The delete is committed, so it must not be reported as failed.
-        cause = f"the deleted text stays in the write-ahead log until a later delete empties it ({refusal.kind})"
-        logging.getLogger(__name__).warning("%s", cause)
+    await store.purge_log()
     return result
 
 

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 import aiosqlite
@@ -16,6 +16,7 @@ from threadtree.server.store.sqlite.transaction import SqliteTx
 from threadtree.server.store.transaction import Tx
 
 _POLL_SECONDS = 0.25
+_PURGE_WAIT_MS, _PURGE_AGAIN_SECONDS = 500, 2
 _WAL_BYTES_KEPT = 16 * 1024 * 1024
 _WRITER_CACHE_KIB = 12 * 1024
 """Holds the pages of one batch of an import, which would otherwise be written to the log more than once."""
@@ -35,6 +36,7 @@ class SqliteDatabase(Database):
         super().__init__(str(path) if path else None, path)
         self._name = str(path or "the in-memory store")
         self._scripts = scripts
+        self._purge_due = anyio.Event()
         self._writer = _Lane(_WRITER_CACHE_KIB)
         # Reads have a connection of their own, so that they never wait for another process's write.
         self._reader = _Lane() if path else self._writer
@@ -78,15 +80,29 @@ class SqliteDatabase(Database):
                 return await migrations.format_of(SqliteTx(connection), self._name, self._scripts), len(self._scripts)
 
     async def attend(self) -> None:
-        """A file needs no attention."""
+        """Goes on trying to empty a log that a long read, or a failing disk, kept from being emptied."""
+        while True:
+            await self._purge_due.wait()
+            await anyio.sleep(_PURGE_AGAIN_SECONDS)
+            self._purge_due = anyio.Event()
+            await self.purge_log()
 
     async def changes(self) -> dict[str, int] | None:
         await anyio.sleep(_POLL_SECONDS)
         return None
 
     async def purge_log(self) -> None:
-        async with self._connection(self._writer) as connection:
-            await connection.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")
+        """It waits only briefly for readers, since every writer waits for it meanwhile."""
+        with suppress(Refusal):
+            async with self._connection(self._writer) as connection:
+                await connection.execute_fetchall(f"PRAGMA busy_timeout = {_PURGE_WAIT_MS}")
+                try:
+                    [(is_blocked, *_)] = await connection.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")
+                finally:
+                    await connection.execute_fetchall(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1_000}")
+            if not is_blocked:
+                return
+        self._purge_due.set()
 
     async def aclose(self) -> None:
         """A connection left open would keep the process from exiting."""
