@@ -9,7 +9,7 @@ from threadtree.protocol import methods
 from threadtree.protocol.items import CommandExecutionItem
 from threadtree.protocol.notifications import ErrorNotification
 from threadtree.protocol.threads import TurnError
-from threadtree.server.agent import steering, stopping
+from threadtree.server.agent import relaying, stopping
 from threadtree.server.agent.commits import TurnCommits, lease_end
 from threadtree.server.agent.failures import turn_error
 from threadtree.server.context.entry import Entry
@@ -73,7 +73,7 @@ async def _run(caller: Caller, run: RunningTurn, work: Work, owes_result: bool) 
         with run.scope:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(commits.keep_lease)
-                tasks.start_soon(steering.read_mail, core, run)
+                tasks.start_soon(relaying.read_mail, core, run)
                 await work(caller, run, commits)
                 tasks.cancel_scope.cancel()
     except Exception as failure:
