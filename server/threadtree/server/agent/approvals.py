@@ -27,9 +27,13 @@ class Declined(ToolFault):
         self.stop_turn = stop_turn
 
 
+def is_needed(thread: ThreadRow, action: Action) -> bool:
+    return bool(action.beyond_sandbox) or (thread.approval_policy == "untrusted" and not action.harmless)
+
+
 async def authorise(hub: Hub, thread: ThreadRow, turn_id: str, item_id: str, action: Action, ask: AskClient) -> None:
     """Returns only if the action may run."""
-    if not action.beyond_sandbox and (action.harmless or thread.approval_policy != "untrusted"):
+    if not is_needed(thread, action):
         return
     if thread.approval_policy == "never":
         raise Declined(f"Not allowed: {action.beyond_sandbox} This thread never asks for approval.")

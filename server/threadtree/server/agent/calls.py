@@ -9,7 +9,7 @@ import anyio
 
 from threadtree.protocol import methods
 from threadtree.protocol.calls.tools import ApprovalResponse, DynamicToolCallParams
-from threadtree.protocol.content import TextOutput, ToolSpec
+from threadtree.protocol.content import ToolSpec
 from threadtree.protocol.items import CallItem, DynamicToolCallItem, McpToolCallItem, SettingsItem
 from threadtree.protocol.methods import Method
 from threadtree.server import tools
@@ -19,14 +19,14 @@ from threadtree.server.agent.commits import TurnCommits
 from threadtree.server.agent.mcp_sources import Catalog
 from threadtree.server.agent.spawn_tool import Delegate, Delegation
 from threadtree.server.agent.workspace import workspace_of
-from threadtree.server.context.content import qualified
+from threadtree.server.context.content import client_tools, qualified
 from threadtree.server.context.entry import Arrival, Outcome
 from threadtree.server.ids import new_id
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.threads import bounds
 from threadtree.server.threads.core import Core
 from threadtree.server.threads.peers import Unanswered
-from threadtree.server.threads.results import with_result
+from threadtree.server.threads.results import with_result, with_text
 from threadtree.server.threads.running import RunningTurn
 from threadtree.server.threads.streams import Stream
 from threadtree.server.threads.writer import is_open
@@ -57,7 +57,7 @@ class CallRunner:
     ) -> None:
         self._core, self._run, self._commits, self._thread = core, run, commits, thread
         self._workspace = workspace_of(core, thread, settings, commits.writing)
-        self._client_tools = {qualified(tool.namespace, tool.name): tool for tool in settings.tools or ()}
+        self._client_tools = client_tools(settings)
         self._built_in = {tool.name: tools.BUILT_IN.get(tool.name) for tool in settings.built_in_tools or ()}
         self._catalog = catalog
         self._slots = anyio.Semaphore(_MOST_AT_ONCE)
@@ -111,7 +111,7 @@ class CallRunner:
         try:
             settled = await self._do(call)
         except ToolFault as fault:
-            settled = with_result(call.item, Outcome("", [TextOutput(text=str(fault))], success=False))
+            settled = with_text(call.item, str(fault), success=False)
             if isinstance(fault, Declined):
                 stop_turn = fault.stop_turn
                 settled = settled.model_copy(update={"status": "declined"})

@@ -13,7 +13,8 @@ from threadtree.protocol.calls.tools import (
 from threadtree.protocol.methods import Method
 from threadtree.server import providers, tools
 from threadtree.server.agent import approvals, mcp_sources
-from threadtree.server.agent.workspace import built_in_specs, workspace_of
+from threadtree.server.agent.equipping import built_in_specs
+from threadtree.server.agent.workspace import workspace_of
 from threadtree.server.context.content import Image, call_of, parts_of, qualified, text_of
 from threadtree.server.context.prompt import Prompt
 from threadtree.server.errors import invalid
@@ -41,6 +42,8 @@ async def list_tools(caller: Caller, params: ThreadToolsListParams) -> ThreadToo
 async def call_tool(caller: Caller, params: ThreadToolsCallParams) -> ThreadToolsCallResponse:
     core = caller.core
     async with core.reading(params.thread_id) as (tx, row):
+        if forbidden := bounds.forbidden(row, params.tool):
+            return ThreadToolsCallResponse(success=False, text=forbidden)
         workspace = workspace_of(core, row, await places.settings_at(tx, row, *marks.SETTINGS))
     caller.step_aside()
     offered: dict[str, Tool | McpTool] = {**tools.offered(workspace.policy)}
@@ -57,8 +60,6 @@ async def call_tool(caller: Caller, params: ThreadToolsCallParams) -> ThreadTool
         return answer
 
     try:
-        if forbidden := bounds.forbidden(row, params.tool):
-            raise ToolFault(forbidden)
         action = await offered[params.tool].plan(tools.as_arguments(params.arguments), workspace)
         await approvals.authorise(core.hub, row, "", new_id(), action, ask)
         item = await action.run(lambda _: None)

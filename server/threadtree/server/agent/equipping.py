@@ -1,10 +1,13 @@
 """Stores what the server adds to a thread's requests, so that the path alone decides their prefix."""
 
+import sys
+
 from threadtree.protocol.content import ToolSpec
 from threadtree.protocol.items import SettingsItem
+from threadtree.protocol.policy import Policy
+from threadtree.server import tools
 from threadtree.server.agent import spawn_tool
-from threadtree.server.agent.workspace import built_in_specs, environment_of
-from threadtree.server.context.content import qualified
+from threadtree.server.context.content import client_tools
 from threadtree.server.providers import endpoints
 from threadtree.server.store import marks
 from threadtree.server.store.threads import ThreadRow
@@ -12,6 +15,11 @@ from threadtree.server.threads import bounds, overrides, places
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.core import Core
 from threadtree.server.threads.writer import Writer
+
+_DEFAULT_ROLE = (
+    "You are a careful assistant who works in the user's project through tools. Look at files before you change them, "
+    "make the smallest change that does the job, and check it. Finish with a short, plain account of what you did."
+)
 
 
 async def equip(core: Core, writer: Writer, effort: str | None = None) -> None:
@@ -23,17 +31,28 @@ async def equip(core: Core, writer: Writer, effort: str | None = None) -> None:
         settings,
         effort=effort,
         built_in_tools=offered(core, writer.thread, settings),
-        environment=environment_of(writer.thread, settings),
+        environment=_environment_of(writer.thread, settings),
     )
 
 
 def offered(core: Core, thread: ThreadRow, settings: SettingsItem) -> list[ToolSpec]:
     policy = core.limits_of(settings)[0]
-    specs = built_in_specs(settings)
-    taken = any(qualified(tool.namespace, tool.name) == spawn_tool.NAME for tool in settings.tools or ())
-    spawning = [spawn_tool.spec(policy)] if policy.spawn_modes and not taken else []
-    # A fork is told of the same tools as its parent, even those that it may not call, to share the prompt cache.
-    if (limits := bounds.of(thread)) and limits.mode == "fork":
-        return specs + spawning
     depth, max_depth = bounds.depths(thread, policy)
-    return [spec for spec in specs + (spawning if depth < max_depth else []) if bounds.allows(thread, spec.name)]
+    offers_spawn = bool(policy.spawn_modes) and spawn_tool.NAME not in client_tools(settings)
+    spawning = [spawn_tool.spec(policy)] if offers_spawn else []
+    if bounds.shares_parents_tools(thread):
+        return built_in_specs(settings) + spawning
+    specs = built_in_specs(settings) + (spawning if depth < max_depth else [])
+    return [spec for spec in specs if bounds.allows(thread, spec.name)]
+
+
+def built_in_specs(settings: SettingsItem) -> list[ToolSpec]:
+    """A client's tool takes the place of a built-in one with its name."""
+    taken = client_tools(settings)
+    return [tool.spec for name, tool in tools.offered(settings.policy or Policy()).items() if name not in taken]
+
+
+def _environment_of(thread: ThreadRow, settings: SettingsItem) -> str:
+    """It is in every request's prefix, so it holds nothing that changes by itself, such as the time."""
+    place = f"The working folder is {thread.cwd}, on {sys.platform}."
+    return place if settings.instructions else f"{_DEFAULT_ROLE}\n\n{place}"

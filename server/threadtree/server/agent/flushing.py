@@ -8,13 +8,14 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 
-from threadtree.protocol.content import TextInput, TextOutput
+from threadtree.protocol.content import TextInput
 from threadtree.protocol.items import CallItem, DynamicToolCallItem, Item, UserMessageItem
 from threadtree.server import providers, tools
+from threadtree.server.agent import approvals
 from threadtree.server.agent.workspace import workspace_of
 from threadtree.server.context import summary_prompts
 from threadtree.server.context.content import call_of, parts_of, text_of
-from threadtree.server.context.entry import Arrival, Entry, Outcome
+from threadtree.server.context.entry import Arrival, Entry
 from threadtree.server.context.prompt import Shown
 from threadtree.server.context.view import View
 from threadtree.server.ids import new_id
@@ -23,8 +24,9 @@ from threadtree.server.providers.endpoints import Endpoint
 from threadtree.server.providers.reply import Ask, Done, ModelFailure, ReplyEvent
 from threadtree.server.providers.retrying import with_retries
 from threadtree.server.store.threads import ThreadRow
+from threadtree.server.threads import bounds
 from threadtree.server.threads.caller import Caller
-from threadtree.server.threads.results import with_result
+from threadtree.server.threads.results import with_text
 from threadtree.server.tools.action import ToolFault, Workspace
 
 _MOST_REPLIES = 4
@@ -34,6 +36,8 @@ _TOOLS = ("read", "ls", "write", "edit")
 async def flush(caller: Caller, thread: ThreadRow, endpoint: Endpoint, ask: Ask, view: View) -> Json:
     """A flush that fails is no reason to stop the turn."""
     core, workspace = caller.core, workspace_of(caller.core, thread, view.window.settings)
+    if not all(bounds.allows(thread, tool) for tool in _TOOLS):
+        return {"skipped": "this sub-agent may not use the tools that a memory flush needs"}
     if thread.id in core.ephemeral_ids:
         return {"skipped": "an ephemeral thread leaves nothing on disk"}
     request = UserMessageItem(
@@ -72,10 +76,10 @@ async def _settled(arrival: Arrival, step_id: str, thread: ThreadRow, workspace:
         if item.tool not in _TOOLS or item.namespace:
             raise ToolFault(f"Only {', '.join(_TOOLS)} can be used just now.")
         action = await tools.BUILT_IN[item.tool].plan(tools.as_arguments(item.arguments), workspace)
-        if action.beyond_sandbox or (thread.approval_policy == "untrusted" and not action.harmless):
+        if approvals.is_needed(thread, action):
             raise ToolFault("That needs approval, which cannot be asked for just now.")
         done = await action.run(lambda _: None)
         text, success = text_of(parts_of(done)), not call_of(done).failed
     except ToolFault as fault:
         text, success = str(fault), False
-    return with_result(item, Outcome("", [TextOutput(text=text)], success))
+    return with_text(item, text, success=success)

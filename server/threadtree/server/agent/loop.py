@@ -23,7 +23,6 @@ from threadtree.server.providers.endpoints import Endpoint
 from threadtree.server.providers.reply import Ask, Finished, ModelFailure
 from threadtree.server.providers.retrying import with_retries
 from threadtree.server.store.threads import ThreadRow
-from threadtree.server.threads import bounds
 from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.conversation import Conversation
 from threadtree.server.threads.drafts import Recipient
@@ -36,7 +35,6 @@ _MOST_REPAIRS = 3
 """Of one request that the provider refused for its size or its reasoning."""
 _MOST_USELESS_REPLIES = 8
 """In a row, whose calls were all malformed or unknown."""
-_FLUSH_TOOLS = ("read", "ls", "write", "edit")
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,8 +136,7 @@ class Loop:
         fitter = Fitter(self._caller, row.id, counter, endpoint.format, endpoint.model, room, draft)
         effort = settings.effort or endpoint.effort
         ask = Ask({}, room, f"{row.tree_id:016x}", effort, options.reasoning_summary, options.output_schema)
-        may_flush = all(bounds.allows(row, tool) for tool in _FLUSH_TOOLS)
-        flush = partial(flushing.flush, self._caller, row, endpoint, ask) if may_flush else _skip_flush
+        flush = partial(flushing.flush, self._caller, row, endpoint, ask)
         fitted = await fitter.fit(window, overflowed=overflow is not None, flush=flush)
         if fitted.decisions:
             async with self._commits.writing() as writer:
@@ -228,7 +225,3 @@ class Loop:
 
     def _tell_retry(self, failure: ModelFailure) -> None:
         lifecycle.tell_error(self._core, self._run, turn_error(failure), will_retry=True)
-
-
-async def _skip_flush(view: View) -> Json:
-    return {"skipped": "this sub-agent may not use the tools that a memory flush needs"}

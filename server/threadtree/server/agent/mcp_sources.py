@@ -9,7 +9,7 @@ import anyio
 from threadtree.protocol.content import ToolSpec
 from threadtree.protocol.items import SettingsItem
 from threadtree.server.config import McpServer
-from threadtree.server.context.content import qualified
+from threadtree.server.context.content import client_tools, qualified
 from threadtree.server.mcp_client.link import Link
 from threadtree.server.mcp_client.listing import ListedTool, McpFailure
 from threadtree.server.store import threads
@@ -52,10 +52,8 @@ class Catalog:
         unheard = {mcp_names.namespace_of(server) for server in self.servers if server not in self.listed}
         kept = [spec for spec in settings.mcp_tools or () if spec.namespace in unheard]
         named = {qualified(s.namespace, s.name): s for s in (*kept, *(tool.spec for tool in self.tools.values()))}
-        taken = {qualified(tool.namespace, tool.name) for tool in settings.tools or ()}
-        # A fork is told of the same tools as its parent, even those that it may not call, to share the prompt cache.
-        is_fork = (limits := bounds.of(thread)) and limits.mode == "fork"
-        return [named[name] for name in sorted(named.keys() - taken) if is_fork or bounds.allows(thread, name)]
+        names, unfiltered = sorted(named.keys() - client_tools(settings).keys()), bounds.shares_parents_tools(thread)
+        return [named[name] for name in names if unfiltered or bounds.allows(thread, name)]
 
 
 async def lineage_of(tx: Tx, thread: ThreadRow) -> list[str]:

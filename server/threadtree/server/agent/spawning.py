@@ -52,7 +52,7 @@ async def _delegate(caller: Caller, run: RunningTurn, asked: spawn_tool.Delegati
         with anyio.CancelScope(shield=True):  # A child that exists is always waited for, or stopped.
             child_id = (await _start(caller, params, run.audience)).thread.id
         try:
-            if running := core.hub.running(child_id) or core.hub.processes.get(child_id):
+            if running := core.hub.under_way(child_id):
                 await running.ended.wait()
         except BaseException:
             with anyio.CancelScope(shield=True):

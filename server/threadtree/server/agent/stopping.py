@@ -38,12 +38,12 @@ async def stop_children_here(core: Core, parent_id: str) -> None:
         async with core.transaction(parent_id, write=False) as tx:
             children = await threads.children_of(tx, parent_id)
         for child in children:
-            if running := core.hub.running(child.id) or core.hub.processes.get(child.id):
+            if running := core.hub.under_way(child.id):
                 await running.interrupt()
 
 
 async def stop(core: Core, child_id: str) -> bool:
-    if running := core.hub.running(child_id) or core.hub.processes.get(child_id):
+    if running := core.hub.under_way(child_id):
         await running.interrupt()
         return True
     below = await stop_children(core, child_id)

@@ -1,6 +1,5 @@
-"""What the server adds to a thread in order to run it: built-in tools, and a word on where it is working."""
+"""What a tool is given to work with: the thread's folder and limits, and the way to the thread itself."""
 
-import sys
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -10,12 +9,7 @@ from typing import Any, TypeVar
 
 from anyio import to_thread
 
-from threadtree.protocol.calls.search import SearchHit
-from threadtree.protocol.content import ToolSpec
 from threadtree.protocol.items import SettingsItem
-from threadtree.protocol.policy import Policy
-from threadtree.server import tools
-from threadtree.server.context.content import qualified
 from threadtree.server.context.passages import Source
 from threadtree.server.context.view import View, view_of
 from threadtree.server.errors import Refusal
@@ -34,11 +28,6 @@ from threadtree.server.tools.action import ToolFault, Workspace
 R = TypeVar("R")
 Writing = Callable[[], AbstractAsyncContextManager[Writer]]
 
-_DEFAULT_ROLE = (
-    "You are a careful assistant who works in the user's project through tools. Look at files before you change them, "
-    "make the smallest change that does the job, and check it. Finish with a short, plain account of what you did."
-)
-
 
 def workspace_of(core: Core, thread: ThreadRow, settings: SettingsItem, writing: Writing | None = None) -> Workspace:
     """A running turn gives its own way of `writing`. Without one, tools write as a client does."""
@@ -52,18 +41,6 @@ def workspace_of(core: Core, thread: ThreadRow, settings: SettingsItem, writing:
         command_timeout=core.config.command_timeout,
         secret_variables=endpoints.key_variables(core.config) | core.config.secret_variables,
     )
-
-
-def built_in_specs(settings: SettingsItem) -> list[ToolSpec]:
-    """A client's tool takes the place of a built-in one with its name."""
-    taken = {qualified(tool.namespace, tool.name) for tool in settings.tools or ()}
-    return [tool.spec for name, tool in tools.offered(settings.policy or Policy()).items() if name not in taken]
-
-
-def environment_of(thread: ThreadRow, settings: SettingsItem) -> str:
-    """It is in every request's prefix, so it holds nothing that changes by itself, such as the time."""
-    place = f"The working folder is {thread.cwd}, on {sys.platform}."
-    return place if settings.instructions else f"{_DEFAULT_ROLE}\n\n{place}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,9 +62,6 @@ class _StoredThread:
     async def counter(self) -> Counter:
         return await self.core.counters.best()
 
-    async def search(self, query: str, source: Source, limit: int) -> list[SearchHit]:
-        return (await self.find(query, source, limit)).hits
-
     async def find(self, query: str, source: Source, limit: int) -> Found:
         with _as_failed_search():
             return await searching.search(self.core, query, await self._scope(source), self.thread_id, limit)
@@ -100,10 +74,6 @@ class _StoredThread:
     async def _scope(self, source: Source) -> Scope:
         async with self.reading() as (_, row):
             return Scope(row.tree_id, None if source == "history" else row.leaf, (source,))
-
-    async def state(self, custom_type: str) -> Any:
-        async with self.reading() as (tx, row):
-            return await states.read(tx, row, custom_type)
 
     async def change_state(self, custom_type: str, change: Callable[[Any], tuple[Any, R]]) -> R:
         async with self.writing() as writer:

@@ -4,7 +4,7 @@ from threadtree.protocol import methods
 from threadtree.protocol.calls import items as calls
 from threadtree.protocol.items import CustomItem, Item
 from threadtree.server.api.route import route
-from threadtree.server.context.entry import DAMAGED
+from threadtree.server.context.view import is_damaged
 from threadtree.server.errors import Refusal
 from threadtree.server.store import bodies, items, landmarks, marks
 from threadtree.server.threads import appending, history, places, searching, typed_input
@@ -80,7 +80,7 @@ async def set_label(caller: Caller, params: calls.ItemLabelSetParams) -> calls.I
 
 
 def _undamaged(item: Item) -> Item:
-    if isinstance(item, CustomItem) and item.custom_type == DAMAGED:
+    if is_damaged(item):
         raise Refusal("storeCorrupt", f"the stored row of item {item.id} is damaged", item_ids=[item.id])
     return item
 

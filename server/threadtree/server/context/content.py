@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, assert_never
 
-from threadtree.protocol.content import ImageInput, TextInput, TextOutput, UserInput
+from threadtree.protocol.content import ImageInput, TextInput, TextOutput, ToolSpec, UserInput
 from threadtree.protocol.items import (
     CallItem,
     CommandExecutionItem,
@@ -11,6 +11,7 @@ from threadtree.protocol.items import (
     FileChangeItem,
     Item,
     McpToolCallItem,
+    SettingsItem,
 )
 
 ABORTED_RESULT = "The call was aborted before it returned a result."
@@ -36,6 +37,11 @@ class Call:
 
 def qualified(namespace: str | None, name: str) -> str:
     return f"{namespace}__{name}" if namespace else name
+
+
+def client_tools(settings: SettingsItem) -> dict[str, ToolSpec]:
+    """By the name that a model calls."""
+    return {qualified(tool.namespace, tool.name): tool for tool in settings.tools or ()}
 
 
 def call_of(item: CallItem) -> Call:

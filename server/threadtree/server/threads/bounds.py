@@ -36,6 +36,11 @@ def allows(thread: ThreadRow, tool: str) -> bool:
     return (bounds := of(thread)) is None or bounds.tools is None or tool in bounds.tools
 
 
+def shares_parents_tools(thread: ThreadRow) -> bool:
+    """A fork is told of the same tools as its parent, even those that it may not call, to share the prompt cache."""
+    return (bounds := of(thread)) is not None and bounds.mode == "fork"
+
+
 def forbidden(thread: ThreadRow, tool: str) -> str | None:
     """What to tell a model that calls a tool outside the allowlist."""
     if (bounds := of(thread)) is None or allows(thread, tool):

@@ -2,7 +2,6 @@
 
 from typing import Any, TypeVar
 
-from threadtree.protocol.content import TextOutput
 from threadtree.protocol.items import (
     AgentMessageItem,
     CallItem,
@@ -18,7 +17,7 @@ from threadtree.server.context.content import ABORTED_RESULT
 from threadtree.server.context.entry import Arrival, Entry, Outcome
 from threadtree.server.errors import Refusal
 from threadtree.server.threads import places
-from threadtree.server.threads.results import with_result
+from threadtree.server.threads.results import with_result, with_text
 from threadtree.server.threads.writer import Writer, is_open
 
 ItemT = TypeVar("ItemT", bound=Item)
@@ -130,9 +129,8 @@ class Conversation:
     def _fail_open_items(self) -> None:
         for entry in self._writer.step:
             if is_open(item := entry.item):
-                aborted = Outcome("", [TextOutput(text=ABORTED_RESULT)], success=False)
                 failed = (
-                    with_result(item, aborted)
+                    with_text(item, ABORTED_RESULT, success=False)
                     if isinstance(item, CallItem)
                     else item.model_copy(update={"status": "failed"})
                 )

@@ -78,6 +78,10 @@ class Hub:
     def running(self, thread_id: str) -> RunningTurn | None:
         return self.loaded[thread_id].running if thread_id in self.loaded else None
 
+    def under_way(self, thread_id: str) -> RunningTurn | ChildProcess | None:
+        """The thread's turn, if this server runs it: itself, or in a process that it started."""
+        return self.running(thread_id) or self.processes.get(thread_id)
+
     def set_running(self, thread_id: str, run: RunningTurn | None) -> None:
         if live := self.loaded.get(thread_id):
             live.running, live.streams, live.runs_elsewhere = run, [], False

@@ -30,6 +30,10 @@ def with_result(item: CallItem, outcome: Outcome) -> CallItem:
     return item.model_copy(update={**result, "status": "completed" if outcome.success else "failed"})
 
 
+def with_text(item: CallItem, text: str, *, success: bool) -> CallItem:
+    return with_result(item, Outcome("", [TextOutput(text=text)], success))
+
+
 def _text(item: CallItem, outcome: Outcome) -> str:
     texts = [part.text for part in outcome.content if isinstance(part, TextOutput)]
     if len(texts) < len(outcome.content):

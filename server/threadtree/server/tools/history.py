@@ -39,8 +39,8 @@ async def _plan_search(given: Json, workspace: Workspace) -> Action:
     call = checked(_Search, given)
 
     async def search() -> str:
-        hits = await workspace.thread.search(call.query, "history", call.limit)
-        return "\n".join(map(_line_for, hits)) or "Nothing matches. Try other words."
+        found = await workspace.thread.find(call.query, "history", call.limit)
+        return "\n".join(map(_line_for, found.hits)) or "Nothing matches. Try other words."
 
     return plan_inward(["history_search", call.query], workspace, search)
 

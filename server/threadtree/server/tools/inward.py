@@ -5,17 +5,14 @@ from collections.abc import Awaitable, Callable
 
 from threadtree.protocol.items import CommandExecutionItem
 from threadtree.server.tools.action import Action, OnOutput, Workspace
-from threadtree.server.tools.looking import answered
+from threadtree.server.tools.looking import answered, as_command
 
 
 def plan_inward(
     words: list[str], workspace: Workspace, do: Callable[[], Awaitable[str]], state: str | None = None
 ) -> Action:
     """`words` make the command line that clients are shown."""
-    command = shlex.join(words)
-    item = CommandExecutionItem(
-        command=command, cwd=str(workspace.cwd), command_actions=[{"type": "unknown", "command": command}]
-    )
+    item = as_command(shlex.join(words), workspace)
 
     async def run(_: OnOutput) -> CommandExecutionItem:
         return answered(item, await do())

@@ -34,6 +34,12 @@ async def plan_look(
     return Action(item, run, paths.why_not_read(target, workspace), harmless=True, reads=target.path)
 
 
+def as_command(command: str, workspace: Workspace) -> CommandExecutionItem:
+    """For a command line that clients are to show as it is."""
+    described = {"type": "unknown", "command": command}
+    return CommandExecutionItem(command=command, cwd=str(workspace.cwd), command_actions=[described])
+
+
 def answered(item: CommandExecutionItem, text: str) -> CommandExecutionItem:
     return item.model_copy(update={"status": "completed", "aggregated_output": text, "exit_code": 0})
 

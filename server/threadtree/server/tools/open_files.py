@@ -19,7 +19,8 @@ from threadtree.server.threads import attached_files
 from threadtree.server.tools import grep, open_file_set, paths, shared_room
 from threadtree.server.tools.action import Action, OnOutput, Tool, ToolFault, Workspace
 from threadtree.server.tools.arguments import Arguments, PathText, checked, declare
-from threadtree.server.tools.looking import answered, followed_by
+from threadtree.server.tools.inward import plan_inward
+from threadtree.server.tools.looking import answered, as_command, followed_by
 from threadtree.server.tools.open_file_set import OpenFile, Room, Stretch
 from threadtree.server.tools.paths import Target, printable
 from threadtree.server.tools.text_files import count_lines, explaining, lines_of, open_text
@@ -62,7 +63,7 @@ async def show(workspace: Workspace, stretches: list[Stretch], room: Room, *, al
 async def _plan_open(given: Json, workspace: Workspace) -> Action:
     call = checked(_Open, given)
     targets = await to_thread.run_sync(_located, call.names, workspace)
-    item = _shown_as("open_files", targets, workspace)
+    item = as_command(shlex.join(["open_files", *(target.name for target in targets)]), workspace)
 
     async def run(_: OnOutput) -> CommandExecutionItem:
         room = await room_in(workspace)
@@ -84,7 +85,6 @@ async def _plan_open(given: Json, workspace: Workspace) -> Action:
 
 async def _plan_close(given: Json, workspace: Workspace) -> Action:
     targets = await to_thread.run_sync(_located, checked(_Names, given).names, workspace)
-    item = _shown_as("close_files", targets, workspace)
 
     def change(files: list[OpenFile]) -> tuple[list[OpenFile], str]:
         open_paths = {file.path for file in files}
@@ -94,10 +94,8 @@ async def _plan_close(given: Json, workspace: Workspace) -> Action:
         closed = [file for file in files if file.path in named]
         return [file for file in files if file.path not in named], f"Closed: {_names(closed)}."
 
-    async def run(_: OnOutput) -> CommandExecutionItem:
-        return answered(item, await _change(workspace, change))
-
-    return Action(item, run, harmless=True, state=OPEN_FILES)
+    words = ["close_files", *(target.name for target in targets)]
+    return plan_inward(words, workspace, lambda: _change(workspace, change), OPEN_FILES)
 
 
 async def _plan_grep(given: Json, workspace: Workspace) -> Action:
@@ -167,12 +165,6 @@ def _attached_stretch(name: str, text: str, call: _Open, chars: int) -> Stretch:
 def _path_among(open_paths: set[str], target: Target) -> str:
     attached = open_file_set.attached_path(target.given)
     return attached if attached in open_paths else printable(target.path)
-
-
-def _shown_as(tool: str, targets: list[Target], workspace: Workspace) -> CommandExecutionItem:
-    command = shlex.join([tool, *(target.name for target in targets)])
-    actions = [{"type": "unknown", "command": command}]
-    return CommandExecutionItem(command=command, cwd=str(workspace.cwd), command_actions=actions)
 
 
 def _common_path(targets: list[Target]) -> Path | None:

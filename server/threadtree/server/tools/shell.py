@@ -14,6 +14,7 @@ from threadtree.server.jsontext import Json
 from threadtree.server.tools import paths, processes, sandbox
 from threadtree.server.tools.action import Action, OnOutput, Tool, ToolFault, Workspace
 from threadtree.server.tools.arguments import Arguments, SystemText, checked, declare
+from threadtree.server.tools.looking import as_command
 from threadtree.server.tools.text_files import explaining
 
 _MOST_SECONDS = 3_600
@@ -62,8 +63,7 @@ async def _plan(given: Json, workspace: Workspace) -> Action:
         raise ToolFault("The command is empty.")
     seconds = min(call.timeout or workspace.command_timeout, max(_MOST_SECONDS, workspace.command_timeout))
     bubblewrap, beyond_sandbox = await _confinement(call, workspace)
-    described = [{"type": "unknown", "command": call.command}]
-    item = CommandExecutionItem(command=call.command, cwd=str(workspace.cwd), command_actions=described)
+    item = as_command(call.command, workspace)
 
     def command_line() -> list[str]:
         cwd = paths.real(workspace.cwd)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol, TypeVar
 
-from threadtree.protocol.calls.search import SearchHit
 from threadtree.server.context.passages import Source
 from threadtree.server.context.view import View
 from threadtree.server.store.threads import ThreadRow
@@ -35,24 +34,16 @@ class ThreadAccess(Protocol):
 
     async def counter(self) -> Counter: ...
 
-    async def search(self, query: str, source: Source, limit: int) -> list[SearchHit]:
-        """History is searched over the whole tree, and notes and files on this branch."""
-        ...
-
     async def find(self, query: str, source: Source, limit: int) -> Found:
-        """`search`, with a note on how it was done."""
+        """History is searched over the whole tree, and notes and files on this branch."""
         ...
 
     async def find_passages(self, query: str, file_ids: Collection[str], limit: int) -> FoundPassages:
         """The best passages of these attached files, so one item may have several hits."""
         ...
 
-    async def state(self, custom_type: str) -> Any:
-        """The `data` of the newest `custom` item of this type on this branch, or None."""
-        ...
-
     async def change_state(self, custom_type: str, change: Callable[[Any], tuple[Any, R]]) -> R:
-        """`change` takes that `data`, and gives the new `data` and a result. An item is appended if the two differ.
+        """`change` takes the state on this branch, or None, and gives the new one and a result. A change is stored.
 
         It is one commit, so no concurrent change is lost, and `change` must be quick. If it raises, nothing is written.
         """
