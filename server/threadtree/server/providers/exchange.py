@@ -14,6 +14,7 @@ import httpx2
 from pydantic_core import from_json, to_json
 
 from threadtree.protocol.base import ApiFormat
+from threadtree.server import jsontext
 from threadtree.server.errors import Refusal
 from threadtree.server.jsontext import Json
 from threadtree.server.providers.anthropic.stream import MESSAGES_API
@@ -28,6 +29,7 @@ _MOST_REPLY_CHARS = 128 * 2**20
 """Of all the events of a reply. Each token comes wrapped in some 300 characters."""
 MOST_EVENT_BYTES = 32 * 2**20
 _MOST_ERROR_BYTES = 64 * 2**10
+_PIECE_BYTES = 512 * 2**10
 _CONNECT_SECONDS = 30
 _LINGER_SECONDS = 0.25
 """How long to wait, after the last event, for the end of the response. Only then can its connection be reused."""
@@ -87,6 +89,11 @@ class Exchanges:
             raise await self._refusal(endpoint, response)
         return response.content
 
+    def prepare(self, endpoint: Endpoint) -> None:
+        """Makes the client, which loads more modules and the certificates. A call says why, if that cannot be done."""
+        with contextlib.suppress(ModelFailure):
+            self._built(endpoint, lambda base: base, b"", {})
+
     async def aclose(self) -> None:
         while self._clients:
             await self._clients.popitem()[1].aclose()
@@ -107,7 +114,8 @@ class Exchanges:
         try:
             client = self._client(base)
             url = url_under(base.rstrip("/")) + mark + query
-            return client, client.build_request("POST", url, content=content, headers=headers)
+            sized = {**headers, "content-length": str(len(content))}
+            return client, client.build_request("POST", url, content=_in_pieces(content), headers=sized)
         except (httpx2.InvalidURL, ValueError):
             raise ModelFailure("badRequest", "base_url, or a proxy's URL in the environment, is not valid") from None
         except (ImportError, OSError) as error:
@@ -121,7 +129,7 @@ class Exchanges:
         local, secure = kind = _is_loopback(url.hostname or ""), url.scheme == "https"
         if kind not in self._clients:
             # Plain HTTP to this machine needs no certificates, and loading them is most of a client's cost.
-            self._clients[kind] = httpx2.AsyncClient(
+            client = httpx2.AsyncClient(
                 verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if local and not secure else True,
                 trust_env=not local,
                 follow_redirects=False,
@@ -129,6 +137,7 @@ class Exchanges:
                 limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
                 headers={"user-agent": "threadtree"},
             )
+            self._clients.setdefault(kind, client)  # `prepare` runs in another thread.
         return self._clients[kind]
 
     async def _refusal(self, endpoint: Endpoint, response: httpx2.Response) -> ModelFailure:
@@ -193,11 +202,18 @@ async def _read(endpoint: Endpoint, response: httpx2.Response, assembly: Assembl
                     scope.deadline = anyio.current_time() + linger
 
 
+async def _in_pieces(content: bytes) -> AsyncIterator[bytes]:
+    """Each layer below would copy a long request whole."""
+    for start in range(0, len(content), _PIECE_BYTES):
+        yield content[start : start + _PIECE_BYTES]
+
+
 def _closing(iterator: AsyncIterator[Any]) -> contextlib.aclosing[AsyncGenerator[Any, None]]:
     return contextlib.aclosing(cast(AsyncGenerator[Any, None], iterator))
 
 
 def _parsed(data: str) -> Any:
+    jsontext.check_count(data.encode())
     try:
         return from_json(data)
     except ValueError:

@@ -173,6 +173,7 @@ class Connection:
         self.name, self.hooks = params.client_info.name[:100], handshake.hooks_of(capabilities)
         self._capabilities, self._tree_api = capabilities, bool(capabilities.tree_api)
         self._core.hub.peers[self] = None
+        self._core.hub.greeted.set()
         logs.event("initialized", connection=self._number, client=self.name, version=params.client_info.version)
         return {"jsonrpc": "2.0", "id": request.id, "result": handshake.greeting(self._core.config)}
 
@@ -196,17 +197,26 @@ class Connection:
                 reserved.append(self._outbox.reserve())
 
         caller = partial(Caller, self._core, self, step_aside, reply_next)
-        replies = [await self._run(*each, caller()) if isinstance(each, tuple) else each for each in members]
-        if sent := [reply for reply in replies if reply]:
-            self._outbox.send(envelope.encode(sent if is_batch else sent[0]), *reserved)
+        sent: list[bytes] = []
+        size = 0
+        for each in members:
+            if reply := await self._run(*each, caller(), size) if isinstance(each, tuple) else each:
+                sent.append(envelope.encode(reply))
+                size += len(sent[-1])
+        if sent:
+            self._outbox.send(b"[%b]" % b",".join(sent) if is_batch else sent[0], *reserved)
         step_aside()
 
-    async def _run(self, request: Request, ticket: Ticket, caller: Caller) -> Json | None:
+    async def _run(self, request: Request, ticket: Ticket, caller: Caller, batch_bytes: int) -> Json | None:
         observed = self._observe(request) if self._core.observers else None
         try:
             await ticket.wait()
             await self._outbox.below(_UNREAD_REPLY_BYTES)
-            reply = await self._dispatcher.run(caller, request, tree_api=self._tree_api)
+            if batch_bytes > limits.BATCH_REPLY_BYTES:
+                message = f"not run: the batch's replies are over {limits.BATCH_REPLY_BYTES // limits.MIB} MiB"
+                reply = envelope.error_reply(request.id, Refusal("tooLarge", message, limit=limits.BATCH_REPLY_BYTES))
+            else:
+                reply = await self._dispatcher.run(caller, request, tree_api=self._tree_api)
         finally:
             ticket.give_up()
         if observed:
