@@ -1,48 +1,23 @@
 """Search by meaning, against an embeddings endpoint on loopback."""
 
-import json
 import queue
 import struct
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.search.topics import topics_endpoint
 from tests.support.stdio import DEADLINE_SECONDS
 from tests.support.stored import query, stored_bytes
 from tests.threads.talk import Talk, user
 
-TOPICS = [("puppy", "hound"), ("pasta", "noodle"), ("secret", "hidden")]
 SECRET_VECTOR = struct.pack("<8e", 0, 0, 0.5, -0.5, -0.5, 0.5, 0, 0)
-
-
-def vector_of(text):
-    dog, food, secret = (float(any(word in text for word in topic)) for topic in TOPICS)
-    return [dog, food, secret, -secret, -secret, secret, 0, float(not (dog or food or secret))]
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        assert (self.path, self.headers["authorization"]) == ("/v1/embeddings", "Bearer the-test-key")
-        assert body.keys() == {"model", "input"} and all(body["input"])
-        data = [{"index": n, "embedding": vector_of(text)} for n, text in enumerate(body["input"])]
-        status, answer = self.server.interfere(body["input"]) or (200, {"data": data[::-1]})
-        self.send_response(status)
-        self.end_headers()
-        self.wfile.write(json.dumps(answer).encode())
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture(scope="module")
 def listener():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.interfere = lambda texts: None
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    with topics_endpoint() as (_, server):
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
