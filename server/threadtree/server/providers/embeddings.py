@@ -43,9 +43,9 @@ class EndpointEmbeddings:
         self._models, self._endpoint = models, endpoint
 
     async def name(self) -> str:
-        return (
-            "endpoint " + hashlib.sha256(f"{place_of(self._endpoint)} {self._endpoint.model}".encode()).hexdigest()[:16]
-        )
+        """It is stored with each vector, so a change to the wording of `place_of` has them all made again."""
+        source = f"{place_of(self._endpoint)} {self._endpoint.model}"
+        return "endpoint " + hashlib.sha256(source.encode()).hexdigest()[:16]
 
     async def embed(self, texts: list[str]) -> list[list[float]]:
         """Servers limit a batch and a text differently, and one passage must not hold up all those behind it."""
