@@ -1,13 +1,18 @@
 """With the database down a call fails in bounded time, and the server recovers by itself."""
 
 import contextlib
+import threading
 
+import anyio
 import pytest
 
 from tests.agent.session import Session, text_input
 from tests.postgres.cluster import LONG_LEASE, SHORT_LEASE, begin_held, paused, retried, until
 from tests.support.peer import RpcFailure
 from tests.support.postgres import PASSWORD, Postgres
+from tests.support.stdio import DEADLINE_SECONDS
+from threadtree.server import config
+from threadtree.server.store.choosing import database_at
 
 pytestmark = pytest.mark.exhaustive
 QUICK = {"THREADTREE_DB_TIMEOUT": 2}
@@ -97,6 +102,27 @@ def test_a_server_can_end_before_it_knows_that_the_database_is_frozen(spawn, own
     retried(Session, server)
     with own_postgres.frozen():
         assert server.close() == 0, server.stderr
+
+
+@pytest.mark.anyio
+async def test_a_store_can_end_when_it_freezes_between_a_commit_and_its_news(own_postgres, monkeypatch):
+    monkeypatch.setenv("THREADTREE_DB_TIMEOUT", "2")
+    database = database_at(own_postgres.new_database(), config.load({}))
+    with contextlib.ExitStack() as freeze:
+        # What waits here cannot be cancelled, so only a thaw would end a failing test.
+        rescued = threading.Event()
+        rescue = threading.Timer(DEADLINE_SECONDS, lambda: (rescued.set(), freeze.close()))
+        async with contextlib.aclosing(database), anyio.create_task_group() as tasks:
+            tasks.start_soon(database.attend)
+            async with database.write() as tx:
+                await tx.hold(1)
+                tx.announce(1, "thread")
+                tx.after_commit.append(lambda: freeze.enter_context(own_postgres.frozen()))
+            rescue.start()
+            await anyio.wait_all_tasks_blocked()
+            tasks.cancel_scope.cancel()
+        rescue.cancel()
+    assert not rescued.is_set()
 
 
 def test_a_turn_that_could_not_be_stored_ends_once_the_database_is_back(spawn, own_postgres, model):

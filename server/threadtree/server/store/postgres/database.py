@@ -80,9 +80,19 @@ class PostgresDatabase(Database):
             return await migrations.format_of(tx, self._name, self._scripts), len(self._scripts)
 
     async def attend(self) -> None:
+        # Sending news is a transaction, which on a frozen database only the lookout can end. So that stops last.
+        looking = anyio.CancelScope(shield=True)
+
+        async def look_out() -> None:
+            with looking:
+                await self._lookout.run()
+
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._lookout.run)
-            await self._send_news()
+            tasks.start_soon(look_out)
+            try:
+                await self._send_news()
+            finally:
+                looking.cancel()
 
     async def changes(self) -> dict[str, int] | None:
         return await self._lookout.changes()
