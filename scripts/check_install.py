@@ -15,11 +15,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 NOT_SOURCE = shutil.ignore_patterns(".git", ".venv", ".*cache", ".hypothesis", "__pycache__", "node_modules")
 QUIET = ("--quiet", "--disable-pip-version-check")
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {"THREADTREE_OFFLINE": "1"}
 
 
 def run(*command: str | Path, cwd: Path) -> None:
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    subprocess.run(command, cwd=cwd, env=environment | {"THREADTREE_OFFLINE": "1"}, check=True)
+    subprocess.run(command, cwd=cwd, env=ENVIRONMENT, check=True)
 
 
 def repository_of_working_tree(folder: Path) -> Path:
@@ -34,8 +34,7 @@ def repository_of_working_tree(folder: Path) -> Path:
 
 def check_page(program: Path, folder: Path) -> None:
     command = [str(program), "ui", "--no-open", "--db", str(folder / "ui.db")]
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment, cwd=folder) as server:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT, cwd=folder) as server:
         try:
             assert server.stdout
             address = server.stdout.readline().split()[1].partition("#")[0]

@@ -1,6 +1,7 @@
 """Takes a picture of `threadtree ui` on the demo's conversation: `screenshot_ui.py FILE [light|dark]`."""
 
 import io
+import os
 import shutil
 import subprocess
 import sys
@@ -37,6 +38,7 @@ def photograph(link: str, file: str, dark: bool) -> None:
 
 
 if __name__ == "__main__":
+    os.environ["THREADTREE_OFFLINE"] = "1"
     with tempfile.TemporaryDirectory() as folder:
         database = Path(folder) / "demo.db"
         anyio.run(prepare, database)
