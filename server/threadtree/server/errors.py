@@ -43,6 +43,10 @@ def invalid(message: str) -> Refusal:
     return Refusal("invalidParams", message)
 
 
+def needs_extra(what: str, extra: str) -> str:
+    return f"{what} needs an extra: pip install 'threadtree[{extra}]'"
+
+
 def describe(error: ValidationError, most: int = 5) -> str:
     """Names the fields at fault, without the values, which may be huge or private."""
     if error.error_count() > _MOST_PROBLEMS_READ:

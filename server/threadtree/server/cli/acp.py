@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from threadtree.server.cli import serve
 from threadtree.server.cli.collector import importing_server
-from threadtree.server.errors import invalid
+from threadtree.server.errors import invalid, needs_extra
 
 
 def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -17,7 +17,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 def run(args: argparse.Namespace) -> int:
     if find_spec("acp") is None:
-        raise invalid("the acp command needs an extra: pip install 'threadtree[acp]'")
+        raise invalid(needs_extra("the acp command", "acp"))
 
     with importing_server():
         import anyio

@@ -4,7 +4,7 @@ import argparse
 from importlib.util import find_spec
 from pathlib import Path
 
-from threadtree.server.errors import invalid
+from threadtree.server.errors import invalid, needs_extra
 
 _CODEGEN_EXTRA = ("datamodel_code_generator", "ruff")
 
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _python_files() -> dict[str, str]:
     if not all(map(find_spec, _CODEGEN_EXTRA)):
-        raise invalid("generating Python needs the `codegen` extra: install threadtree[codegen]")
+        raise invalid(needs_extra("generating Python", "codegen"))
     from threadtree.server.codegen.python import python_files
 
     return python_files()

@@ -12,6 +12,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from threadtree.server.config import McpServer
+from threadtree.server.errors import needs_extra
 from threadtree.server.jsontext import Json
 from threadtree.server.mcp_client import redaction
 from threadtree.server.mcp_client.listing import Disconnected, ListedTool, McpFailure, SessionExpired
@@ -173,4 +174,4 @@ async def _import_sdk() -> None:
     try:
         await anyio.to_thread.run_sync(importlib.import_module, "threadtree.server.mcp_client.session")
     except ImportError:
-        raise McpFailure("MCP servers need an extra: pip install 'threadtree[mcp]'") from None
+        raise McpFailure(needs_extra("using MCP servers", "mcp")) from None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import anyio
 
+from threadtree.server.errors import needs_extra
 from threadtree.server.providers.reply import ModelFailure
 
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -70,7 +71,7 @@ class LocalEmbeddings:
     def _load(self) -> _Encoder:
         os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         if not all(map(importlib.util.find_spec, _EXTRA)):
-            raise ModelFailure("badRequest", "local embeddings need an extra: pip install 'threadtree[semantic]'")
+            raise ModelFailure("badRequest", needs_extra("a local embedding model", "semantic"))
         model, tokenizer = _files_in(self._folder) if self._folder else self._cached_files()
         try:
             return _Encoder(model, tokenizer)

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from threadtree.server.config import Config, is_postgres
-from threadtree.server.errors import invalid
+from threadtree.server.errors import invalid, needs_extra
 from threadtree.server.store.database import Database
 from threadtree.server.store.sqlite.database import SqliteDatabase
 
@@ -14,7 +14,7 @@ def database_at(db: str, config: Config) -> Database:
     if not is_postgres(db):
         return SqliteDatabase(Path(db).expanduser().absolute())
     if not (find_spec("psycopg") and find_spec("psycopg_pool")):
-        raise invalid("PostgreSQL needs an extra: pip install 'threadtree[postgres]'")
+        raise invalid(needs_extra("PostgreSQL", "postgres"))
     from threadtree.server.store.postgres.database import PostgresDatabase
 
     return PostgresDatabase(db, config)
