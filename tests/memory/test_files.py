@@ -9,7 +9,7 @@ import pytest
 
 from tests.context.chat import user
 from tests.memory.mind import Mind
-from tests.search.test_embeddings import Handler
+from tests.search.topics import Handler
 from tests.support.stored import stored_bytes
 from threadtree.protocol import limits
 
@@ -64,6 +64,8 @@ def test_a_pdf_is_read_by_pages(mind):
         ({"name": "a.zip", "content": "PK\0"}, "only text, HTML and PDF"),
         ({"name": "a", "contentBase64": "?"}, "not base64"),
         ({"name": "a", "contentBase64": "YQ==", "encoding": "runes"}, "runes"),
+        ({"name": "a", "contentBase64": "KzJBQS0=", "encoding": "utf-7"}, "surrogates not allowed"),
+        ({"name": "a.html", "content": f"&#{'9' * 5_000};"}, "a.html cannot be read as HTML"),
         ({"name": "a", "content": " \n"}, "a has no text"),
         ({"name": "../a", "content": "x"}, "without folders"),
         ({"content": "x"}, "needs a name"),

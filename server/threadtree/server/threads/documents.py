@@ -51,7 +51,7 @@ def parse(name: str, raw: bytes, encoding: str | None) -> Document:
     if suffix == ".pdf" or raw.startswith(b"%PDF-"):
         document = _from_pdf(name, raw)
     elif suffix in (".html", ".htm", ".xhtml"):
-        document = Document("html", _from_html(_decoded(name, raw, encoding)))
+        document = Document("html", _from_html(name, _decoded(name, raw, encoding)))
     else:
         document = Document("text", _decoded(name, raw, encoding))
     if not document.text.strip():
@@ -66,6 +66,7 @@ def _decoded(name: str, raw: bytes, encoding: str | None) -> str:
     advice = f"{_KINDS}. If it is text, give its encoding, such as utf-16 or cp1252"
     try:
         text = io.TextIOWrapper(io.BytesIO(raw), encoding or "utf-8").read()
+        text.encode()  # Some encodings can spell half of a surrogate pair, which cannot be stored.
     except UnicodeDecodeError as error:
         raise invalid(f"{name} is not {error.encoding} text ({error.reason} at byte {error.start}); {advice}") from None
     except (LookupError, ValueError) as error:
@@ -95,10 +96,13 @@ def _from_pdf(name: str, raw: bytes) -> Document:
     return Document("pdf", re.sub(r"\r\n?", "\n", text).encode(errors="replace").decode(), warning)
 
 
-def _from_html(markup: str) -> str:
+def _from_html(name: str, markup: str) -> str:
     page = _Page()
-    page.feed(markup)
-    page.close()
+    try:
+        page.feed(markup)
+        page.close()
+    except (AssertionError, ValueError) as error:  # The parser's answers to a stray `<![` and to an endless `&#`.
+        raise invalid(f"{name} cannot be read as HTML: {str(error)[:200]}") from None
     return "".join(f"{line.rstrip()}\n" for line in "".join(page.pieces).split("\n") if line.strip())
 
 
