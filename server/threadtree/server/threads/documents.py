@@ -9,8 +9,8 @@ from pathlib import Path, PurePath
 from typing import Literal
 
 from threadtree.protocol import limits
-from threadtree.server.errors import Refusal, invalid
-from threadtree.server.store.live_files import is_open_database
+from threadtree.server.errors import Refusal, invalid, needs_extra
+from threadtree.server.store.sqlite.live_files import is_open_database
 
 _KINDS = "only text, HTML and PDF files can be attached"
 _HIDDEN_TAGS = re.compile("script|style|template")
@@ -80,7 +80,7 @@ def _from_pdf(name: str, raw: bytes) -> Document:
     try:
         import pypdf
     except ImportError:
-        raise invalid(f"{name} is a PDF, which needs an extra: pip install 'threadtree[pdf]'") from None
+        raise invalid(needs_extra(f"{name} is a PDF, which", "pdf")) from None
     pages, chars = list[str](), 0
     try:
         for page in pypdf.PdfReader(io.BytesIO(raw)).pages:

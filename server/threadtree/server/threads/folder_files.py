@@ -6,7 +6,7 @@ from pathlib import Path
 
 from threadtree.protocol import limits
 from threadtree.protocol.policy import Policy
-from threadtree.server.store.live_files import is_open_database
+from threadtree.server.store.sqlite.live_files import is_open_database
 
 
 def read_inside(folder: Path, name: str, most_chars: int) -> str | None:

@@ -20,8 +20,8 @@ from threadtree.server.context.entry import Arrival
 from threadtree.server.errors import Refusal
 from threadtree.server.ids import now_ms, now_us
 from threadtree.server.store import items, landmarks, threads
-from threadtree.server.store.live_files import is_open_database
 from threadtree.server.store.segments import Position
+from threadtree.server.store.sqlite.live_files import is_open_database
 from threadtree.server.store.threads import ThreadRow
 from threadtree.server.threads import leases, opening, places, restoring
 from threadtree.server.threads.caller import Caller

@@ -14,7 +14,7 @@ from threadtree.protocol.content import ImageInput, LocalImageInput, UserInput
 from threadtree.protocol.item_fields import ItemStatus
 from threadtree.server.context.entry import Arrival
 from threadtree.server.errors import Refusal, invalid
-from threadtree.server.store.live_files import is_open_database
+from threadtree.server.store.sqlite.live_files import is_open_database
 
 _STORED_AS: dict[type[new.BaseNewItem], type[items.Item]] = {
     new.NewUserMessage: items.UserMessageItem,

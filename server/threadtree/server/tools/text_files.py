@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from anyio.from_thread import check_cancelled
 
-from threadtree.server.store.live_files import is_open_database
+from threadtree.server.store.sqlite.live_files import is_open_database
 from threadtree.server.tools.action import ToolFault
 
 _SNIFFED_BYTES = 8_192
