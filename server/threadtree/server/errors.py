@@ -56,6 +56,12 @@ def describe(error: ValidationError, most: int = 5) -> str:
     return "; ".join(named) + (f"; and {len(problems) - most} more" if len(problems) > most else "")
 
 
+def internal(doing: str, error: BaseException) -> Refusal:
+    """Logs a fault of ours, and gives all that a client may be told of it."""
+    log_fault(doing, error)
+    return Refusal("internal", "Internal error. The server's stderr says where.")
+
+
 def log_fault(doing: str, error: BaseException) -> None:
     """Says where, but not the exception's own text, which could quote an ephemeral thread."""
     frames = "".join(traceback.format_tb(error.__traceback__))

@@ -18,16 +18,21 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 
 def run(args: argparse.Namespace) -> int:
-    from threadtree.server.codegen.files import write_files
     from threadtree.server.codegen.typescript import typescript_files
 
     files = typescript_files() if args.language == "typescript" else _python_files()
-    try:
-        written = write_files(args.out, files)
-    except OSError as error:
-        raise invalid(f"cannot write to {args.out}: {error.strerror}") from error
-    print(*written, sep="\n")
+    write_out(args.out, files)
     return 0
+
+
+def write_out(folder: Path, files: dict[str, str]) -> None:
+    from threadtree.server.codegen.files import write_files
+
+    try:
+        written = write_files(folder, files)
+    except OSError as error:
+        raise invalid(f"cannot write to {folder}: {error.strerror}") from error
+    print(*written, sep="\n")
 
 
 def _python_files() -> dict[str, str]:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from threadtree.server.errors import invalid
+from threadtree.server.cli.generate import write_out
 
 
 def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -14,11 +14,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 
 def run(args: argparse.Namespace) -> int:
-    from threadtree.server.codegen.files import schema_files, write_files
+    from threadtree.server.codegen.files import schema_files
 
-    try:
-        written = write_files(args.out, schema_files())
-    except OSError as error:
-        raise invalid(f"cannot write to {args.out}: {error.strerror}") from error
-    print(*written, sep="\n")
+    write_out(args.out, schema_files())
     return 0

@@ -11,7 +11,7 @@ from threadtree.protocol.methods import CLIENT_REQUESTS, INITIALIZE
 from threadtree.server.api.route import Route
 from threadtree.server.compat.codex.routes import for_both
 from threadtree.server.compat.codex.settings import Settings
-from threadtree.server.errors import Refusal, invalid, log_fault
+from threadtree.server.errors import Refusal, internal, invalid
 from threadtree.server.jsontext import Json
 from threadtree.server.rpc.envelope import Request, error_reply
 from threadtree.server.threads.caller import Caller
@@ -49,8 +49,7 @@ def _method_for(route: Route) -> Callable[..., Awaitable[Any]]:
         except Refusal as error:
             refusal = error
         except Exception as error:
-            log_fault(route.name, error)
-            refusal = Refusal("internal", "Internal error. The server's stderr says where.")
+            refusal = internal(route.name, error)
         return Error(ERRORS[refusal.kind].code, refusal.message, refusal.data)
 
     # jsonrpcserver inspects the signature on every call, unless it is already there.

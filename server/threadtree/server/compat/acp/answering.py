@@ -9,7 +9,7 @@ import acp
 from pydantic import ValidationError
 
 from threadtree.protocol.errors import ERRORS
-from threadtree.server.errors import Refusal, describe, invalid, log_fault
+from threadtree.server.errors import Refusal, describe, internal, invalid
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -29,8 +29,7 @@ def answering(handler: Callable[P, Awaitable[R]]) -> Callable[P, Awaitable[R]]:
         except ValidationError as error:
             refusal = invalid(f"Invalid params: {describe(error)}")
         except Exception as error:
-            log_fault(handler.__name__, error)
-            refusal = Refusal("internal", "Internal error. The server's stderr says where.")
+            refusal = internal(handler.__name__, error)
         if refusal.kind == "threadNotFound":
             message = f"no session has the id {refusal.data.thread_id}"
             raise acp.RequestError(_RESOURCE_NOT_FOUND, message, refusal.data.model_dump())
