@@ -8,14 +8,13 @@ import sys
 import threading
 import tracemalloc
 from collections import namedtuple
-from http.server import ThreadingHTTPServer
 from itertools import pairwise
 
 import anyio
 import pytest
 
 from tests.agent.session import Session
-from tests.search.test_embeddings import Handler
+from tests.search.topics import topics_endpoint
 from tests.support.model import Reply
 from tests.support.postgres import PASSWORD
 from tests.threads.talk import Talk, assistant, exchanges, result, user
@@ -28,7 +27,8 @@ pytestmark = pytest.mark.exhaustive
 
 ODD = "nul\0 one\x01\x02 two\x01 \\ ' ? $1 %s \ufffd 猫 😀"
 LARGE = "".join(f"line {n} of a large result {ODD}\n" for n in range(30_000)) + "needle"
-QUERIES = ["needle", "puppy", "猫", '"question 7"', "abandoned"]
+QUERIES = ['"needle"', '"puppy"', '"猫"', '"question 7"', '"abandoned"']
+"""Quoted, since most texts here have the same embedding, and which of them ranks first is a matter of chance."""
 Ran = namedtuple("Ran", "status out err")
 Rich = namedtuple("Rich", "db thread_id first_result seen")
 
@@ -50,13 +50,10 @@ def copy(capsys):
 @pytest.fixture(scope="module")
 def embedded():
     """The options of a server with embeddings, and the texts that it has asked to embed."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as endpoint:
+    with topics_endpoint() as (options, endpoint):
         asked = []
         endpoint.interfere = asked.extend
-        threading.Thread(target=endpoint.serve_forever, args=(0.05,), daemon=True).start()
-        args = ["--embeddings", f"http://127.0.0.1:{endpoint.server_port}/v1", "--embeddings-model", "topics"]
-        yield {"args": args, "env": {"OPENAI_API_KEY": "the-test-key"}}, asked
-        endpoint.shutdown()
+        yield options, asked
 
 
 def append_with_key(talk):
@@ -64,7 +61,8 @@ def append_with_key(talk):
 
 
 def all_that_is_seen(peer):
-    seen = {query: peer.call("item/search", query=query, limit=1)["data"][0]["itemId"] for query in QUERIES}
+    seen = {query: {hit["itemId"] for hit in peer.call("item/search", query=query)["data"]} for query in QUERIES}
+    assert all(seen.values())
     for thread in (each for archived in (False, True) for each in peer.pages("thread/list", archived=archived)):
         talk = Talk(peer, thread["id"])
         seen[talk.id] = {
@@ -137,6 +135,7 @@ def test_a_store_reads_the_same_after_every_pairing(rich, copy, spawn, postgres,
         assert talk.call("item/search", query="zebra")["data"][0]["itemId"] == added
         talk.call("thread/delete")
         assert talk.peer.call("item/search", query='"zebra"')["data"] == []
+        talk.peer.close()  # What it embeds in the background would count against the next one.
 
 
 def test_every_table_is_copied_or_known_not_to_be(small):
