@@ -20,6 +20,7 @@ COLUMNS = "step_depth, id, parent_id, turn_id, type, started_at_ms, completed_at
 INSERT = f"INSERT INTO items (tree_id, segment, depth, {COLUMNS}) VALUES ({slots(14)})"
 INSERT_BLOB = "INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
 _ROWS_AT_ONCE = 500
+_WIDEST_GAP = 200
 _DAMAGE = (ValueError, LookupError, TypeError)
 
 
@@ -75,11 +76,21 @@ async def at(tx: Tx, tree_id: int, positions: Iterable[Position], form: Form) ->
     for segment, depth in positions:
         depths.setdefault(segment, set()).add(depth)
     rows: list[Row] = []
+    sql = f"{_select(tx, form)} AND segment = ? AND depth BETWEEN ? AND ? AND depth IN"
     for segment, wanted in depths.items():
-        # Without the bounds, a planner that has no statistics yet reads the whole segment for a long list.
-        sql = f"{_select(tx, form)} AND segment = ? AND depth BETWEEN ? AND ? AND depth IN"
-        rows += await tx.rows_among(sql, (tree_id, segment, min(wanted), max(wanted)), wanted)
+        for near in _clusters(sorted(wanted)):
+            rows += await tx.rows_among(sql, (tree_id, segment, near[0], near[-1]), near)
     return await _entries(tx, tree_id, sorted(rows, key=lambda row: row[0]), form)
+
+
+def _clusters(depths: list[int]) -> list[list[int]]:
+    """Given no bounds, PostgreSQL may scan a whole segment. Given bounds, SQLite scans all that lies between them."""
+    clusters: list[list[int]] = []
+    for depth in depths:
+        if not clusters or depth - clusters[-1][-1] > _WIDEST_GAP:
+            clusters.append([])
+        clusters[-1].append(depth)
+    return clusters
 
 
 async def by_ids(tx: Tx, tree_id: int, ids: Iterable[str], form: Form) -> dict[str, Entry]:
