@@ -102,7 +102,8 @@ class Fitter:
                 break
             planner = await self.planner(fitted.view)
         else:
-            raise planner.too_large()
+            if planner.next_move():
+                raise planner.too_large()
         return fitted
 
     async def compacted(
