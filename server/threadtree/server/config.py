@@ -14,6 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from threadtree.protocol.base import ApiFormat
 from threadtree.protocol.policy import ContextWindow, Policy
 from threadtree.server.errors import describe, invalid
+from threadtree.server.user_paths import expanded
 
 BaseUrl = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")]
 _FILE_ONLY = {"models", "presets", "mcp_servers"}
@@ -135,7 +136,7 @@ class Config(ModelSettings):
 
     @property
     def db_file(self) -> Path | None:
-        return None if is_postgres(self.db) else Path(self.db).expanduser().absolute()
+        return None if is_postgres(self.db) else expanded(self.db).absolute()
 
     @property
     def secret_variables(self) -> set[str]:
@@ -165,7 +166,7 @@ def load(flags: Mapping[str, Any]) -> Config:
     if inherited := os.environ.pop(_INHERITED, None):
         return _checked(json.loads(inherited), _INHERITED)
     named_file = flags.get("config_file") or os.environ.get("THREADTREE_CONFIG_FILE")
-    file = Path(named_file).expanduser() if named_file else default_file()
+    file = expanded(named_file) if named_file else default_file()
     from_file = _read(file) if named_file or file.exists() else {}
     _checked(from_file, str(file))
     names = Config.model_fields.keys() - _FILE_ONLY

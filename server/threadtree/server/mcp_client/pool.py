@@ -8,6 +8,7 @@ from anyio.abc import TaskGroup
 
 from threadtree.server.config import McpServer
 from threadtree.server.mcp_client.link import Link
+from threadtree.server.user_paths import expanded
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,7 @@ class Pool:
     def link(self, lineage: Sequence[str], name: str, thread_cwd: Path) -> Link:
         owner = next((each for each in lineage if name in self._attached.get(each, ())), None)
         server = self._configured[name] if owner is None else self._attached[owner][name]
-        key = _Key(owner, name, Path() if server.url else thread_cwd / (server.cwd or Path()).expanduser())
+        key = _Key(owner, name, Path() if server.url else thread_cwd / expanded(server.cwd or Path()))
         if key not in self._shared:
             self._shared[key] = _Shared(Link(server, key.cwd, self._tasks))
         self._shared[key].users.add(lineage[0])

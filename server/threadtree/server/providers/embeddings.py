@@ -1,7 +1,6 @@
 """Where embeddings come from: a model in this process, or an OpenAI-compatible endpoint."""
 
 import hashlib
-from pathlib import Path
 from typing import Protocol
 
 import anyio
@@ -13,6 +12,7 @@ from threadtree.server.providers.failures import place_of
 from threadtree.server.providers.local_embeddings import LocalEmbeddings
 from threadtree.server.providers.models import Models
 from threadtree.server.providers.reply import ModelFailure
+from threadtree.server.user_paths import expanded
 
 _REQUEST_SECONDS = 30
 _MAYBE_TOO_LONG = (400, 413, 422)
@@ -79,5 +79,5 @@ def source_for(config: Config, models: Models) -> Source | None:
         model = config.embeddings_model or ""
         endpoint = Endpoint(model, model, "openai-chat", config.embeddings, config.embeddings_api_key_env)
         return EndpointEmbeddings(models, endpoint)
-    folder = None if config.embeddings == "local" else Path(config.embeddings).expanduser().absolute()
+    folder = None if config.embeddings == "local" else expanded(config.embeddings).absolute()
     return LocalEmbeddings(folder, offline=config.offline)

@@ -15,6 +15,7 @@ from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.core import load
 from threadtree.server.transcripts.export import lossless, markdown, pi
 from threadtree.server.transcripts.export.source import Source
+from threadtree.server.user_paths import expanded
 
 _WRITERS: dict[ExportFormat, Callable[[Source], AsyncIterator[str]]] = {
     "threadtree": lossless.write,
@@ -57,7 +58,7 @@ async def _joined(pieces: AsyncIterator[str]) -> str:
 def _destination(name: str, database: Path | None) -> Path:
     if not name or "\0" in name:
         raise invalid("path must name a file")
-    path = Path(os.path.realpath(os.path.expanduser(name)))  # noqa: PTH111 (Path's raises for an unknown ~user)
+    path = Path(os.path.realpath(expanded(name)))
     if path.exists() and not path.is_file():
         raise Refusal("exportFailed", f"cannot write {name[:1000]}: it is not a regular file")
     for suffix in ("", "-wal", "-shm", "-journal") if database else ():

@@ -1,7 +1,6 @@
 """Replays a transcript through the code that live appends use, so that an import obeys the same invariants."""
 
 import hashlib
-import os
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -31,6 +30,7 @@ from threadtree.server.threads.events import Did, notice
 from threadtree.server.threads.writer import Writer
 from threadtree.server.transcripts import formats
 from threadtree.server.transcripts.transcript import CallResult, Change, CutShort, Label, Node, Rename, Transcript
+from threadtree.server.user_paths import expanded
 
 _BATCH_BYTES = 4 * limits.MIB
 """A batch is one commit. Other writers get their turn between batches, and a second run finishes a cut one."""
@@ -65,8 +65,7 @@ async def import_file(caller: Caller, params: ThreadImportParams) -> ThreadImpor
 
 
 def _existing(name: str) -> Path:
-    # `Path.expanduser` raises for an unknown ~user.
-    if "\0" in name or not (path := Path(os.path.expanduser(name))).is_file():  # noqa: PTH111
+    if "\0" in name or not (path := expanded(name)).is_file():
         raise Refusal("importFailed", f"there is no file at {name[:1000]}")
     if is_open_database(path):
         raise Refusal("importFailed", "The file is part of a database in use, not a transcript", not_transcript=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from threadtree.server.tools.action import ToolFault, Workspace
+from threadtree.server.user_paths import expanded
 
 GIT_CONTROLS = ("hooks", "config")
 """The parts of `.git` that make git run programs, which it would later do outside any sandbox."""
@@ -71,4 +72,4 @@ def printable(text: str | Path) -> str:
 
 
 def _resolved(cwd: Path, given: str) -> Path:
-    return real(cwd / os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises for a name like ~draft)
+    return real(cwd / expanded(given))

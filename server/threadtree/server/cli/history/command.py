@@ -8,8 +8,9 @@ import sys
 from collections.abc import Awaitable, Callable
 from enum import IntEnum
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
+
+from threadtree.server.user_paths import expanded
 
 if TYPE_CHECKING:
     from threadtree.client import Client
@@ -93,7 +94,7 @@ async def _with_server(run: Run, creates_db: bool, args: argparse.Namespace, ter
     from threadtree.server.config import looks_like_address
 
     try:
-        if args.db and not creates_db and not looks_like_address(args.db) and not Path(args.db).expanduser().exists():
+        if args.db and not creates_db and not looks_like_address(args.db) and not expanded(args.db).exists():
             raise Failure(Exit.NOT_FOUND, f"there is no database at {args.db}")
         async with Client.spawn(db=args.db) as client:
             return await run(args, client, terminal)

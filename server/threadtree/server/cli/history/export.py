@@ -14,6 +14,7 @@ from threadtree.server.cli.history.command import (
     add_command,
     add_thread,
 )
+from threadtree.server.user_paths import expanded
 
 if TYPE_CHECKING:
     from threadtree.client import Client, types
@@ -34,7 +35,7 @@ async def run(args: argparse.Namespace, client: Client, terminal: Terminal) -> E
     from threadtree.server.cli.safe_text import printable_json, printable_lines
 
     thread = (await Catalog.read(client)).find(args.thread)
-    path = str(args.out.expanduser().absolute()) if args.out else None
+    path = str(expanded(args.out).absolute()) if args.out else None
     if path and Path(path).exists():
         raise Failure(Exit.FAILED, f"{path} already exists, and was left as it is")
     format: types.ExportFormat = args.format or (

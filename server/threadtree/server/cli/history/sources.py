@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from threadtree.server.user_paths import expanded
+
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _SQLITE_COMPANIONS = ("-wal", "-shm", "-journal")
 
@@ -23,7 +25,7 @@ class Source:
 
 def usual_folders() -> list[Path]:
     def home(variable: str, default: str) -> Path:
-        return Path(os.environ.get(variable) or default).expanduser()
+        return expanded(os.environ.get(variable) or default)
 
     codex = home("CODEX_HOME", "~/.codex")
     return [
