@@ -1,7 +1,8 @@
 """The agent's loop: fit the context, ask the model, run its calls, and again until it answers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import anyio
 
@@ -37,14 +38,12 @@ _MOST_USELESS_REPLIES = 8
 """In a row, whose calls were all malformed or unknown."""
 
 
-@dataclass(frozen=True, slots=True)
-class TurnOptions:
+class TurnOptions(NamedTuple):
     output_schema: Json | None = None
     reasoning_summary: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class _Request:
+class _Request(NamedTuple):
     thread: ThreadRow
     view: View
     endpoint: Endpoint

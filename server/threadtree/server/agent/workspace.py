@@ -2,10 +2,9 @@
 
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from anyio import to_thread
 
@@ -43,8 +42,7 @@ def workspace_of(core: Core, thread: ThreadRow, settings: SettingsItem, writing:
     )
 
 
-@dataclass(frozen=True, slots=True)
-class _StoredThread:
+class _StoredThread(NamedTuple):
     """The `ThreadAccess` that tools are given."""
 
     core: Core

@@ -1,8 +1,7 @@
 """A method and its handler. A type checker rejects a handler that does not fit the method."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
@@ -16,8 +15,7 @@ P = TypeVar("P", bound=Model)
 R = TypeVar("R", bound=Model)
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(NamedTuple):
     name: str
     run: Callable[[Caller, Json], Awaitable[Model]]
 

@@ -1,7 +1,6 @@
 """What the model is shown of each kind of item, in no API's terms."""
 
-from dataclasses import dataclass
-from typing import Any, assert_never
+from typing import Any, NamedTuple, assert_never
 
 from threadtree.protocol.content import ImageInput, TextInput, TextOutput, ToolSpec, UserInput
 from threadtree.protocol.items import (
@@ -20,16 +19,14 @@ COMPACTION_LEAD = "The earlier part of this conversation was replaced by the sum
 BRANCH_LEAD = "Another branch of this conversation was explored and left. Its summary is below."
 
 
-@dataclass(frozen=True, slots=True)
-class Image:
+class Image(NamedTuple):
     url: str
 
 
 Part = str | Image
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
+class Call(NamedTuple):
     name: str
     arguments: Any
     failed: bool

@@ -1,6 +1,6 @@
 """What a prompt costs in tokens."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadtree.protocol.items import CallItem, CustomItem, ReasoningItem, StepItem
 from threadtree.server.context.content import Image, call_of
@@ -16,8 +16,7 @@ _FILLER_TOKENS = 16
 _OPAQUE_CHARS_PER_TOKEN = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Size:
+class Size(NamedTuple):
     tokens: int
     counted: int
     """By the local counter alone."""

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,8 +21,7 @@ class Look(NamedTuple):
 _AS_STORED = Look()
 
 
-@dataclass(frozen=True, slots=True)
-class _Change:
+class _Change(NamedTuple):
     """Something in the prompt, at depth `place`, that had the value `before` until the item at `depth`."""
 
     depth: int

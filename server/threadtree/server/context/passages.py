@@ -6,8 +6,7 @@ gives for a stored item is part of the stored format.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from threadtree.protocol.items import CallItem, ContextEditItem, CustomItem, Item, SettingsItem
 from threadtree.server.context import excerpt
@@ -27,8 +26,7 @@ _ECHOING_TOOLS = frozenset({"history_search", "history_read"})
 UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff]+")
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(NamedTuple):
     field: Field
     start: int
     text: str

@@ -1,7 +1,8 @@
 """Decides what has to give for a context to fit: which text to trim, and where to cut. It changes nothing itself."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from threadtree.protocol.items import CustomItem
 from threadtree.protocol.policy import Policy
@@ -20,8 +21,7 @@ SMALL_SUMMARY_TOKENS = 512
 _AFTER_OVERFLOW = 0.6
 
 
-@dataclass(frozen=True, slots=True)
-class Cut:
+class Cut(NamedTuple):
     steps: list[Step]
     """What the summary has to cover, beside the summary before it. Pinned steps stay, so they are not here."""
     kept: list[Step]

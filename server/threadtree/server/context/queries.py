@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_left
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadtree.server.context.passages import UNSPACED
 
@@ -24,8 +24,7 @@ Term = tuple[str, ...]
 """Words that have to be adjacent, as those of `foo-bar` or `a.py` do."""
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
+class Query(NamedTuple):
     required: list[Term]
     optional: list[Term]
 

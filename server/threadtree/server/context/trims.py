@@ -1,15 +1,14 @@
 """What every kind of trim shares."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadtree.protocol.items import CallItem, CustomItem, ReasoningItem
 from threadtree.server.context.content import Image, parts_of
 from threadtree.server.context.prompt import Shown, Step
 
 
-@dataclass(frozen=True, slots=True)
-class Trim:
+class Trim(NamedTuple):
     replacements: dict[str, str]
     reason: str
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from anyio.abc import TaskGroup
 
@@ -11,8 +12,7 @@ from threadtree.server.mcp_client.link import Link
 from threadtree.server.user_paths import expanded
 
 
-@dataclass(frozen=True, slots=True)
-class _Key:
+class _Key(NamedTuple):
     owner: str | None
     """The thread that it was attached to. None if it is configured."""
     name: str

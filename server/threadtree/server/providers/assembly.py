@@ -4,8 +4,7 @@ import json
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from threadtree.protocol.base import ApiFormat
 from threadtree.server import jsontext
@@ -115,8 +114,7 @@ class Assembly(ABC):
         return Finished(usage if usage and usage.input_tokens else None, self._cut_off)
 
 
-@dataclass(frozen=True, slots=True)
-class StreamingApi:
+class StreamingApi(NamedTuple):
     url: Callable[[str], str]
     headers: Callable[[str | None], dict[str, str]]
     body: Callable[[Endpoint, Ask], Json]

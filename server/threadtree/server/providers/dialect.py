@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadtree.protocol.base import ApiFormat
 from threadtree.server.jsontext import Json
 from threadtree.server.providers.shape import Shape
 
 
-@dataclass(frozen=True, slots=True)
-class Dialect:
+class Dialect(NamedTuple):
     format: ApiFormat
     text_type: str
     """The type of a text block in a user's message or a result."""

@@ -1,7 +1,7 @@
 """Finds the package that speaks a format."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadtree.protocol.base import ApiFormat
 from threadtree.server.context.entry import Arrival, Outcome
@@ -22,8 +22,7 @@ from threadtree.server.providers.shape import Shape
 from threadtree.server.providers.withholding import withhold_from_step
 
 
-@dataclass(frozen=True, slots=True)
-class _Api:
+class _Api(NamedTuple):
     dialect: Dialect
     parse: Callable[[list[Shape]], Iterable[Arrival | Outcome]]
     renderer: Callable[[], Renderer]

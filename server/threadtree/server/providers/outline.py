@@ -4,7 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from threadtree.protocol.base import ApiFormat
 from threadtree.server.context.content import Part, text_of
@@ -20,8 +20,7 @@ _REPLY_TYPES = CALL_TYPES | {"agentMessage", "reasoning"}
 _SILENT_TYPES = ("settings", "contextEdit")
 
 
-@dataclass(frozen=True, slots=True)
-class Rendered:
+class Rendered(NamedTuple):
     request: Json
     fillers: list[str]
     """The text of each message that no item holds."""

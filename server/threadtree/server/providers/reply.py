@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from threadtree.protocol.content import TokenUsageBreakdown
 from threadtree.server.context.entry import Arrival
@@ -22,8 +22,7 @@ class Ask:
     output_schema: Json | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Began:
+class Began(NamedTuple):
     """Text or reasoning has begun. Calls and a provider's own blocks do not begin: they only come `Done`."""
 
     part: int
@@ -51,8 +50,7 @@ ReplyEvent = Began | Delta | Done
 Emit = Callable[[ReplyEvent], None]
 
 
-@dataclass(frozen=True, slots=True)
-class Finished:
+class Finished(NamedTuple):
     usage: TokenUsageBreakdown | None
     cut_off: bool
     """Whether the reply stopped at a limit of length."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadtree.server.store import bodies, indexing, segments
 from threadtree.server.store.reach import Reach, Shape, shape_of
@@ -11,8 +11,7 @@ from threadtree.server.store.threads import ThreadRow
 from threadtree.server.store.transaction import Tx
 
 
-@dataclass(frozen=True, slots=True)
-class Erased:
+class Erased(NamedTuple):
     freed: int
     kept: int
     kept_by: list[str]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadtree.server.store import segments
 from threadtree.server.store.segments import Position, Segment
@@ -12,8 +12,7 @@ Reach = dict[int, int]
 """The deepest depth reached on each segment."""
 
 
-@dataclass(frozen=True, slots=True)
-class Shape:
+class Shape(NamedTuple):
     """A tree without its items."""
 
     segments: dict[int, Segment]

@@ -68,8 +68,7 @@ class ThreadRow:
 SortColumn = Literal["created_at_us", "updated_at_us"]
 
 
-@dataclass(frozen=True, slots=True)
-class ThreadQuery:
+class ThreadQuery(NamedTuple):
     column: SortColumn
     descending: bool
     start: tuple[int, str] | None

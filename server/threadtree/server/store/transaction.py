@@ -6,8 +6,7 @@ They write SQL that both databases take, with `?` or `?1` for arguments. `Dialec
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
     from threadtree.server.store.words import Words
@@ -19,8 +18,7 @@ LOOK_AGAIN = 2**62
 """Stands for a revision in the news of a change that made none."""
 
 
-@dataclass(frozen=True, slots=True)
-class Dialect:
+class Dialect(NamedTuple):
     """Each is a template for `str.format`."""
 
     unchecked: str

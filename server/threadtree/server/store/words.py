@@ -1,7 +1,6 @@
 """The word index, as `indexing` and `word_search` need it. Each database has its own."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from threadtree.server.context.passages import UNSPACED, Field, Source
@@ -14,8 +13,7 @@ Expression = Sequence[Sequence[Term]]
 MATCH_COLUMNS = "p.tree_id, p.segment, p.depth, p.field, p.start, p.length"
 
 
-@dataclass(frozen=True, slots=True)
-class Scope:
+class Scope(NamedTuple):
     tree_id: int | None = None
     leaf: Position | None = None
     """Narrows the tree to the path to here."""

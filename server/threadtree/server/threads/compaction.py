@@ -1,8 +1,7 @@
 """Makes the item for one cut: its summary, and what is carried beside it."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import anyio
 
@@ -25,8 +24,7 @@ from threadtree.server.threads.summaries import Summary
 from threadtree.server.tokens import Counter
 
 
-@dataclass(frozen=True, slots=True)
-class Cause:
+class Cause(NamedTuple):
     """Why a compaction is being made, at which stored leaf, and what its caller gave."""
 
     reason: Literal["manual", "threshold", "overflow"]

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from threadtree.protocol import methods
 from threadtree.protocol import notifications as told
@@ -55,8 +55,7 @@ def notice(notification: Notification[P], params: P, *, to_everyone: bool = Fals
 _FOR_EVERYONE = frozenset((Did.NAME, Did.ARCHIVE, Did.UNARCHIVE, Did.PERSIST))
 
 
-@dataclass(frozen=True, slots=True)
-class Commit:
+class Commit(NamedTuple):
     """Its notices are made only if someone is there to hear them."""
 
     thread_id: str

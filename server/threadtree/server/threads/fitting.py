@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import anyio
 
@@ -40,8 +41,7 @@ class Fitted:
     """Set if the caller is to run a memory flush, on the context at this item."""
 
 
-@dataclass(frozen=True, slots=True)
-class Fitter:
+class Fitter(NamedTuple):
     caller: Caller
     thread_id: str
     counter: Counter

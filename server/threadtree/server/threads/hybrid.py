@@ -1,7 +1,7 @@
 """Adds matches by meaning to the matches by words."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadtree.server.context import queries
 from threadtree.server.errors import Refusal
@@ -23,8 +23,7 @@ _IDENTIFIER = re.compile(r"\w[_/\\]\w|\w\w(\.|::)\w|\w\.\w\w|[a-z][A-Z]|[A-Za-z]
 _Span = tuple[int, int, int, str, int]
 
 
-@dataclass(frozen=True, slots=True)
-class Meaning:
+class Meaning(NamedTuple):
     """A query's vector, and the passages of each store to compare it with."""
 
     model: str

@@ -1,7 +1,6 @@
 """What the log and the metrics are told of a server's work. A server with neither has no observer, and pays nothing."""
 
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from threadtree.protocol.content import TokenUsageBreakdown
 from threadtree.server.threads.running import RunningTurn
@@ -9,8 +8,7 @@ from threadtree.server.threads.running import RunningTurn
 TurnEnding = Literal["completed", "interrupted", "failed"]
 
 
-@dataclass(frozen=True, slots=True)
-class Exchange:
+class Exchange(NamedTuple):
     """A request and its reply, without their content. The strings are as the client wrote them."""
 
     connection: int

@@ -1,7 +1,7 @@
 """Search within attached files, where one item may answer with several passages."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadtree.server.context import queries
 from threadtree.server.store import items, word_search
@@ -11,15 +11,13 @@ from threadtree.server.threads import hybrid, indexer
 from threadtree.server.threads.core import Core
 
 
-@dataclass(frozen=True, slots=True)
-class FilePassage:
+class FilePassage(NamedTuple):
     item_id: str
     start: int
     end: int
 
 
-@dataclass(frozen=True, slots=True)
-class FoundPassages:
+class FoundPassages(NamedTuple):
     passages: list[FilePassage]
     note: str | None
 

@@ -6,7 +6,7 @@ noticed in the parent's own transaction.
 
 import uuid
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import anyio
 
@@ -23,8 +23,7 @@ RESULT = "threadtree/subagentResult"
 _RETRY_SECONDS = 0.25
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
+class Result(NamedTuple):
     child: ThreadRow
     status: TurnStatus
     text: str

@@ -1,7 +1,7 @@
 """Search, over one path, one tree or everything."""
 
 import heapq
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadtree.protocol import limits
 from threadtree.protocol.calls.search import (
@@ -29,8 +29,7 @@ _NEIGHBOUR_SHARE = 0.4
 """What is asked about is often said in reply to what names it, so a match lends some score to the matches beside it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Found:
+class Found(NamedTuple):
     hits: list[SearchHit]
     note: str | None
     hybrid: bool = False

@@ -1,6 +1,6 @@
 """Where a summary comes from: the request, a hook, the thread's model, or else the model-free digest."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import anyio
 
@@ -13,8 +13,7 @@ from threadtree.server.threads.caller import Caller
 from threadtree.server.threads.model_summary import ModelSummariser, Unusable
 
 
-@dataclass(frozen=True, slots=True)
-class Summary:
+class Summary(NamedTuple):
     text: str
     by: Summarizer
 

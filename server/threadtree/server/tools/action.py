@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from threadtree.protocol.content import ToolSpec
 from threadtree.protocol.items import CallItem
@@ -16,8 +17,7 @@ class ToolFault(Exception):
     """The call cannot be done. The text is for the model, and says what to do instead."""
 
 
-@dataclass(frozen=True, slots=True)
-class Workspace:
+class Workspace(NamedTuple):
     cwd: Path
     sandbox: SandboxMode
     policy: Policy
@@ -51,8 +51,7 @@ class Action:
     """The `customType` of the state that it may change. Calls that name the same one run in the reply's order."""
 
 
-@dataclass(frozen=True, slots=True)
-class Tool:
+class Tool(NamedTuple):
     spec: ToolSpec
     plan: Callable[[Json, Workspace], Awaitable[Action]]
     """Changes nothing, and reveals nothing that needs approval. Raises `ToolFault` for bad arguments."""

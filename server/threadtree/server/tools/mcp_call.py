@@ -1,7 +1,7 @@
 """A call to an MCP server's tool, as an action. The tool runs where no sandbox of ours can hold it."""
 
 import json
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadtree.protocol.content import McpToolCallError, McpToolCallResult, ToolSpec
 from threadtree.protocol.items import McpToolCallItem
@@ -12,8 +12,7 @@ from threadtree.server.mcp_client.listing import ListedTool, McpFailure
 from threadtree.server.tools.action import Action, OnOutput, Workspace
 
 
-@dataclass(frozen=True, slots=True)
-class McpTool:
+class McpTool(NamedTuple):
     server: str
     link: Link
     listed: ListedTool

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from threadtree.protocol.policy import Policy
 from threadtree.server.threads.attached_files import count_lines
@@ -13,8 +13,7 @@ from threadtree.server.tools.action import ToolFault
 _LEAD = "These files are open. Each is shown as it was when it was opened, so open it again after it changes.\n"
 
 
-@dataclass(frozen=True, slots=True)
-class Room:
+class Room(NamedTuple):
     files: int
     chars: int
     """Of each file."""

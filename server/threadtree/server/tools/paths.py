@@ -1,8 +1,8 @@
 """Where a path really leads, and whether a file tool may go there without approval."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from threadtree.server.tools.action import ToolFault, Workspace
 from threadtree.server.user_paths import expanded
@@ -11,8 +11,7 @@ GIT_CONTROLS = ("hooks", "config")
 """The parts of `.git` that make git run programs, which it would later do outside any sandbox."""
 
 
-@dataclass(frozen=True, slots=True)
-class Target:
+class Target(NamedTuple):
     given: str
     cwd: Path
     path: Path
