@@ -7,7 +7,6 @@ import itertools
 import os
 import statistics
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -22,21 +21,19 @@ TARGET_MS, STALL_MS = 100, 50
 
 
 def store_threads(spawn, db, count):
-    """Two servers write at a time. Only every tenth thread has messages: a list reads none, and they take time."""
-
-    def store_some(done):
+    """Nine threads in ten are forks of the tenth, which are quicker to make. A list reads only their rows."""
+    for done in range(0, count, THREADS_A_PROCESS):
         peer = spawn(db, initialize=False)
         client = Client(peer.transport)
         for n in range(min(count - done, THREADS_A_PROCESS)):
-            thread = client.call("thread/start")["thread"]["id"]
             if n % 10 == 0:
+                thread = client.call("thread/start")["thread"]["id"]
                 client.call("thread/messages/append", threadId=thread, format="openai-chat", messages=exchanges(1))
+            else:
+                client.call("thread/fork", threadId=thread, excludeTurns=True)
         # A search brings the word index up to date, so that indexing is not timed below.
         assert client.call("item/search", query="question", limit=1)["data"]
         peer.close()
-
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(store_some, range(0, count, THREADS_A_PROCESS)))
 
 
 @pytest.fixture(scope="module")

@@ -21,27 +21,32 @@ async def is_behind(tx: Tx, tree_id: int | None = None) -> bool:
 
 
 async def index_some(tx: Tx, tree_id: int | None, *, is_awaited: bool) -> None:
-    """Indexes one batch, of that tree or of any."""
-    if tree_id is None:
-        if (row := await tx.row("SELECT tree_id FROM unindexed LIMIT 1")) is None:
-            return
-        tree_id = int(row[0])
-    await tx.hold(tree_id)
+    """Indexes one batch, of that tree or of any. It may span many short threads, since a commit each would be slow."""
     share = 1 if is_awaited else _UNAWAITED_SHARE
-    waiting = await tx.rows(
-        "SELECT u.segment, u.depth, i.size FROM unindexed u LEFT JOIN items i USING (tree_id, segment, depth)"
-        " WHERE u.tree_id = ? ORDER BY u.segment, u.depth LIMIT ?",
-        tree_id,
-        _BATCH_ITEMS // share,
-    )
-    if not waiting:  # Another server came first.
-        return
-    segment, depths, room = waiting[0][0], list[int](), _BATCH_BYTES // share
-    for _, depth, size in (row for row in waiting if row[0] == segment):
-        if depths and (size or 0) > room:
-            break
-        depths.append(depth)
-        room -= size or 0
+    condition, args = ("", ()) if tree_id is None else ("WHERE tree_id = ?", (tree_id,))
+    sql = f"SELECT DISTINCT tree_id FROM (SELECT tree_id FROM unindexed {condition} ORDER BY tree_id LIMIT ?) AS first"
+    count, room = _BATCH_ITEMS // share, _BATCH_BYTES // share
+    # Trees are held in order, so that two servers never wait for each other.
+    for (tree,) in sorted(await tx.rows(sql, *args, count)):
+        await tx.hold(tree)
+        waiting = await tx.rows(
+            "SELECT u.segment, u.depth, i.size FROM unindexed u LEFT JOIN items i USING (tree_id, segment, depth)"
+            " WHERE u.tree_id = ? ORDER BY u.segment, u.depth LIMIT ?",
+            tree,
+            count,
+        )
+        depths: dict[int, list[int]] = {}
+        for segment, depth, size in waiting:
+            if room > 0:
+                depths.setdefault(segment, []).append(depth)
+                count, room = count - 1, room - (size or 0)
+        for segment, run in depths.items():
+            await _index(tx, tree, segment, run)
+        if count <= 0 or room <= 0:
+            return
+
+
+async def _index(tx: Tx, tree_id: int, segment: int, depths: list[int]) -> None:
     entries = await items.at(tx, tree_id, (Position(segment, depth) for depth in depths), items.Form.WHOLE)
     found = [(entry, passage) for entry in entries for passage in passages_of(entry.item)]
     numbered = list(zip(await tx.words.new_numbers(len(found)), found, strict=True))
