@@ -23,6 +23,8 @@ from threadtree.server.threads.running import RunningTurn
 from threadtree.server.threads.streams import Stream
 from threadtree.server.threads.writer import Writer
 
+_DELTAS_IN_A_BURST, _BREATH_SECONDS = 500, 0.001
+"""Thousands can arrive during one commit. Relayed with no pause for the writing, they make every client look slow."""
 _CHANNELS: dict[str, tuple[Notification[Any], str | None]] = {
     "text": (methods.ITEM_AGENT_MESSAGE_DELTA, None),
     "summary": (methods.ITEM_REASONING_SUMMARY_DELTA, "summary_index"),
@@ -67,13 +69,15 @@ class Recorder:
             while self._arrived or not self._closed:
                 await self._wake.wait()
                 self._wake, events, self._arrived = anyio.Event(), self._arrived, []
-                for event in events:
+                for number, event in enumerate(events, 1):
                     if not isinstance(event, Delta):
                         self._take(event)
                         continue
                     if self._unstored:
                         await self._commit()
                     self._relay(event)
+                    if number % _DELTAS_IN_A_BURST == 0:
+                        await anyio.sleep(_BREATH_SECONDS)
                 if self._unstored:
                     await self._commit()
                 if self._closed:

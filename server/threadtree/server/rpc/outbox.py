@@ -10,8 +10,9 @@ from threadtree.protocol.notifications import DeltaEvent
 from threadtree.server.rpc import envelope
 from threadtree.server.threads.events import Notice
 
-_MERGE_ABOVE_BYTES = 256 * 1024
-_WRITE_BYTES = 256 * 1024
+_MERGE_ABOVE_BYTES = 1024 * 1024
+"""More than deltas add up to during one write, so that only a slow client gets them joined."""
+_WRITE_BYTES = 1024 * 1024
 
 
 @dataclass(slots=True, eq=False)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic.alias_generators import to_camel
+
 from threadtree.protocol.calls.threads import OpenText
 from threadtree.protocol.methods import Notification
 from threadtree.protocol.notifications import DeltaEvent
@@ -19,6 +21,8 @@ class Stream:
     """The notification's fields, but for the text and its offset."""
     pieces: list[str] = field(default_factory=list)
     length: int = 0
+    _named: dict[str, Any] = field(default_factory=dict)
+    """`about` by the names on the wire, which are the first that validation looks for."""
 
     @property
     def text(self) -> str:
@@ -40,5 +44,7 @@ class Stream:
         return OpenText(item_id=self.about["item_id"], method=self.notification.name, index=index, text=self.text)
 
     def _notice(self, text: str, offset: int) -> Notice:
-        params: DeltaEvent = self.notification.params(**self.about, delta=text, offset=offset)
+        if not self._named:
+            self._named = {to_camel(name): value for name, value in self.about.items()}
+        params: DeltaEvent = self.notification.params.model_validate({**self._named, "delta": text, "offset": offset})
         return Notice(self.notification.name, params, stream=self)
