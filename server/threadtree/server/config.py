@@ -98,6 +98,9 @@ class McpServer(BaseModel):
         return self
 
 
+Policy.model_rebuild()  # Built first, its schema is reused by `Config` and not made twice.
+
+
 class Config(ModelSettings):
     """Each field `x` is also the environment variable `THREADTREE_X`."""
 

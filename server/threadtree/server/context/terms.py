@@ -10,8 +10,8 @@ _TOKEN = re.compile(rf"""https?://[^\s"'<>()\[\]`\\]+|(?:[A-Za-z]:\\|[~.]{{0,2}}
 _QUOTED = re.compile(r"`([^`\n]{2,60})`|[「『“《]([^」』”》\n]{2,40})[」』”》]")
 _HAS_STRUCTURE = re.compile(rf"[/\\_]|[\w{_MARKS}]\.[^\W\d]|[^\W\d]-?\d|\d[^\W\d]{{2}}")
 _UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_UNSPACED_EDGES = re.compile(rf"^[{_UNSPACED}]+(?=[!-~]{{4}})|(?<=[0-9A-Za-z])[{_UNSPACED}]+$")
-"""These scripts put no space between a sentence and a Latin name inside it."""
+_UNSPACED_EDGES = rf"^[{_UNSPACED}]+(?=[!-~]{{4}})|(?<=[0-9A-Za-z])[{_UNSPACED}]+$"
+"""These scripts put no space between a sentence and a Latin name inside it. It is slow to compile, and seldom used."""
 _SHORTEST, _LONGEST = 4, 160
 _SCANNED_CHARS = 200_000
 
@@ -21,7 +21,8 @@ def terms_in(text: str, *, quoted: bool = False) -> list[str]:
     if len(text) > _SCANNED_CHARS:
         text = f"{text[: _SCANNED_CHARS // 2]}\n{text[-_SCANNED_CHARS // 2 :]}"
     tokens = (
-        token if token.isascii() else _UNSPACED_EDGES.sub("", token) for token in dict.fromkeys(_TOKEN.findall(text))
+        token if token.isascii() else re.sub(_UNSPACED_EDGES, "", token)
+        for token in dict.fromkeys(_TOKEN.findall(text))
     )
     found = [term for token in tokens if _is_term(term := token.rstrip(".,:;-/\\"))]
     if quoted:

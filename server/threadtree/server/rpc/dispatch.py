@@ -16,6 +16,8 @@ from threadtree.server.jsontext import Json
 from threadtree.server.rpc.envelope import Request, error_reply
 from threadtree.server.threads.caller import Caller
 
+_SIGNATURE = inspect.signature(lambda caller, params: None)
+
 
 class Dispatcher:
     def __init__(self, routes: Iterable[Route], codex_settings: Settings | None = None) -> None:
@@ -53,5 +55,5 @@ def _method_for(route: Route) -> Callable[..., Awaitable[Any]]:
         return Error(ERRORS[refusal.kind].code, refusal.message, refusal.data)
 
     # jsonrpcserver inspects the signature on every call, unless it is already there.
-    method.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
+    method.__signature__ = _SIGNATURE  # type: ignore[attr-defined]
     return method

@@ -12,6 +12,7 @@ from contextlib import suppress
 
 import anyio
 
+from threadtree.protocol import limits
 from threadtree.server.rpc import envelope
 from threadtree.server.rpc.connection import Connection, Messages, Write
 from threadtree.server.rpc.dispatch import Dispatcher
@@ -44,12 +45,13 @@ class _Output:
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor, self._loop = descriptor, asyncio.get_running_loop()
-        self._queue: queue.SimpleQueue[tuple[bytes, anyio.Event]] = queue.SimpleQueue()
+        self._queue: queue.SimpleQueue[tuple[list[bytes], anyio.Event]] = queue.SimpleQueue()
         self._broken = False
         threading.Thread(target=self._run, daemon=True).start()
 
     async def write(self, lines: list[bytes]) -> None:
-        self._queue.put((b"\n".join([*lines, b""]), written := anyio.Event()))
+        is_huge = len(lines) == 1 and len(lines[0]) > limits.MIB  # Not worth copying for the sake of one write.
+        self._queue.put(([*lines, b"\n"] if is_huge else [b"\n".join([*lines, b""])], written := anyio.Event()))
         await written.wait()
         if self._broken:
             raise BrokenPipeError
@@ -57,11 +59,12 @@ class _Output:
     def _run(self) -> None:
         with suppress(RuntimeError):  # The loop may have closed.
             while True:
-                data, written = self._queue.get()
+                pieces, written = self._queue.get()
                 try:
-                    rest = memoryview(data)
-                    while rest:
-                        rest = rest[os.write(self._descriptor, rest) :]
+                    for piece in pieces:
+                        rest = memoryview(piece)
+                        while rest:
+                            rest = rest[os.write(self._descriptor, rest) :]
                 except OSError:
                     self._broken = True
                 self._loop.call_soon_threadsafe(written.set)

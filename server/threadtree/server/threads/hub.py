@@ -8,6 +8,8 @@ nothing twice, and needs no queue that could grow.
 import itertools
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
 
 import anyio
 from anyio.abc import TaskGroup
@@ -51,6 +53,12 @@ class LiveThread:
     expiry: anyio.CancelScope | None = None
 
 
+@cache
+def _at_rest(kind: Literal["idle", "notLoaded"]) -> ThreadStatus:
+    """A list has one for each thread."""
+    return ThreadStatus(type=kind)
+
+
 class Hub:
     """A thread stays loaded for a grace period after its last subscriber leaves, so that a client can come back."""
 
@@ -73,7 +81,7 @@ class Hub:
             return ThreadStatus(type="active", active_flags=["waitingOnApproval"] if run.approvals_waiting else [])
         if (live := self.loaded.get(thread_id)) and live.runs_elsewhere:
             return ThreadStatus(type="active", active_flags=[])
-        return ThreadStatus(type="idle" if live else "notLoaded")
+        return _at_rest("idle" if live else "notLoaded")
 
     def running(self, thread_id: str) -> RunningTurn | None:
         return self.loaded[thread_id].running if thread_id in self.loaded else None
