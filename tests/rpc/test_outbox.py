@@ -10,7 +10,7 @@ from threadtree.server.rpc.outbox import Outbox
 from threadtree.server.threads.streams import Stream
 
 pytestmark = pytest.mark.anyio
-LARGE = json.dumps({"large": "x" * 300_000}).encode()
+LARGE = json.dumps({"large": "x" * 1_100_000}).encode()
 
 
 def stream_of(item_id):
