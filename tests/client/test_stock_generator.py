@@ -8,6 +8,8 @@ from pathlib import Path
 import pydantic
 import pytest
 
+pytestmark = pytest.mark.exhaustive
+
 SCHEMA = Path(__file__).parents[2] / "schema" / "threadtree.schema.json"
 
 

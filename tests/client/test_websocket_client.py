@@ -11,7 +11,7 @@ from threadtree.client import BlockingClient, BlockingHandlers, Client, Handlers
 from threadtree.client.client import SERVE
 from threadtree.client.websocket import open_websocket
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.exhaustive, pytest.mark.anyio]
 
 TOKEN = "a-token-for-tests"
 AT_ONCE = Reconnect(first_delay=0, attempts=2)

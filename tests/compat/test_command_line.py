@@ -10,6 +10,8 @@ from tests.compat.codex_setup import THREADTREE
 from tests.support.stdio import DEADLINE_SECONDS
 from threadtree.server.cli import main
 
+pytestmark = pytest.mark.exhaustive
+
 ROOT = Path(__file__).parent.parent.parent
 
 

@@ -10,7 +10,7 @@ from tests.support.model import Reply
 from tests.threads.talk import Talk
 
 # The SDK leaves its child's pipes to the garbage collector.
-pytestmark = pytest.mark.filterwarnings("ignore:unclosed file:ResourceWarning")
+pytestmark = [pytest.mark.exhaustive, pytest.mark.filterwarnings("ignore:unclosed file:ResourceWarning")]
 
 LONG = "Some words to make this worth a summary. " * 100
 

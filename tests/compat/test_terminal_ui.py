@@ -13,6 +13,8 @@ from tests.support.model import Reply
 from tests.support.programs import require_program
 from tests.threads.talk import Talk
 
+pytestmark = pytest.mark.exhaustive
+
 ENDED = "Worked for"
 READY = "? for shortcuts"
 COMMAND = "echo made > made.txt"

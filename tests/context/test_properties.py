@@ -2,12 +2,15 @@
 
 import json
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.context.chat import Chat, calls, reply, user
 from tests.context.texts import TEXTS
 from tests.support.strict_requests import FORMATS
+
+pytestmark = pytest.mark.exhaustive
 
 PRESETS = ["default", "pi", "openclaw", "claude-code", "letta", "alyx", "codex", "none"]
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,aGVsbG8="}}
