@@ -1,5 +1,6 @@
 """A SQLite database, on disk or in memory: its connections, its transactions, and its failures in our terms."""
 
+import logging
 import os
 import sqlite3
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -85,13 +86,17 @@ class SqliteDatabase(Database):
             await self._purge_due.wait()
             await anyio.sleep(_PURGE_AGAIN_SECONDS)
             self._purge_due = anyio.Event()
-            await self.purge_log()
+            await self._try_purge()
 
     async def changes(self) -> dict[str, int] | None:
         await anyio.sleep(_POLL_SECONDS)
         return None
 
     async def purge_log(self) -> None:
+        if not await self._try_purge():
+            logging.getLogger(__name__).warning("deleted text stays in the write-ahead log until that can be emptied")
+
+    async def _try_purge(self) -> bool:
         """It waits only briefly for readers, since every writer waits for it meanwhile."""
         with suppress(Refusal):
             async with self._connection(self._writer) as connection:
@@ -101,8 +106,9 @@ class SqliteDatabase(Database):
                 finally:
                     await connection.execute_fetchall(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1_000}")
             if not is_blocked:
-                return
+                return True
         self._purge_due.set()
+        return False
 
     async def aclose(self) -> None:
         """A connection left open would keep the process from exiting."""
