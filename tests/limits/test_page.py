@@ -89,7 +89,7 @@ def values_in_the_code():
         "An MCP server's start (`startup_timeout`)": seconds(McpServer.model_fields["startup_timeout"].default),
         "An MCP call (`call_timeout`)": seconds(McpServer.model_fields["call_timeout"].default),
         "An event from an MCP server at a URL": mib(session._LARGEST_EVENT),
-        "Unsent to a client, with deltas apart": f"{outbox._MERGE_ABOVE_BYTES // 1024} KiB",
+        "Unsent to a client, with deltas apart": mib(outbox._MERGE_ABOVE_BYTES),
         "Unsent to a client, with commits queued": mib(connection._CONGESTED_BYTES),
         "Further deltas, warnings and notifications to everyone": mib(limits.UNREAD_BYTES),
         "Unsent to a client, with requests running": mib(connection._UNREAD_REPLY_BYTES),
