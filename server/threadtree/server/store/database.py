@@ -26,8 +26,8 @@ class Database(ABC):
         """Set by each write that is not quiet. Whoever waits for it replaces it."""
 
     @abstractmethod
-    def read(self) -> AbstractAsyncContextManager[Tx]:
-        """Sees one moment's state throughout, and waits for no writer."""
+    def read(self, *, one_query: bool = False) -> AbstractAsyncContextManager[Tx]:
+        """Sees one moment's state throughout, and waits for no writer. A single query does so without a transaction."""
 
     @abstractmethod
     def search(self) -> AbstractAsyncContextManager[Tx]:

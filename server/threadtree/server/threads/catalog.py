@@ -23,7 +23,7 @@ async def read(caller: Caller, params: ThreadReadParams) -> ThreadReadResponse:
         return ThreadReadResponse(thread=caller.core.describe(row, turns))
 
 
-async def list_stored(caller: Caller, params: ThreadListParams) -> ThreadListResponse:
+async def list_stored(caller: Caller, params: ThreadListParams, *, with_paths: bool = True) -> ThreadListResponse:
     column: SortColumn = "created_at_us" if params.sort_key in (None, "created_at") else "updated_at_us"
     cwds = [params.cwd] if isinstance(params.cwd, str) else params.cwd
     if cwds and len(cwds) > _MOST_FOLDERS:
@@ -37,14 +37,14 @@ async def list_stored(caller: Caller, params: ThreadListParams) -> ThreadListRes
         term=params.search_term,
     )
     limit = paging.limit_of(params)
-    async with caller.core.disk.read() as tx:
+    async with caller.core.disk.read(one_query=True) as tx:
         rows = [] if params.section_id else await threads.page(tx, query, limit + 1)
 
     def cursor(row: ThreadRow) -> str:
         return paging.cursor(column, getattr(row, column), row.id)
 
     return ThreadListResponse(
-        data=[caller.core.describe(row) for row in rows[:limit]],
+        data=[caller.core.describe(row, with_path=with_paths) for row in rows[:limit]],
         next_cursor=cursor(rows[limit]) if len(rows) > limit else None,
         backwards_cursor=cursor(rows[0]) if rows else None,
     )

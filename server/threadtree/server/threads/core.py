@@ -71,7 +71,13 @@ class Core:
         return settings.policy or self.default_policy, settings.context_window or window
 
     def describe(
-        self, row: ThreadRow, turns: Sequence[Turn] = (), *, store: Database | None = None, opened: bool = False
+        self,
+        row: ThreadRow,
+        turns: Sequence[Turn] = (),
+        *,
+        store: Database | None = None,
+        opened: bool = False,
+        with_path: bool = True,
     ) -> Thread:
         """`store` is for a thread that is on its way into one, and `opened` for one about to be subscribed to."""
         status = self.hub.status_of(row.id)
@@ -81,7 +87,7 @@ class Core:
             elif opened or status.type == "active":
                 status = ThreadStatus(type="idle")
         endpoint = self._endpoint_for(row.model, row.model_provider)
-        return thread_of(row, (store or self.store_of(row.id)).location, endpoint, status, turns)
+        return thread_of(row, (store or self.store_of(row.id)).location, endpoint, status, turns, with_path=with_path)
 
     @asynccontextmanager
     async def transaction(self, thread_id: str, *, write: bool) -> AsyncIterator[Tx]:

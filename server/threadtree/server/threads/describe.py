@@ -11,7 +11,13 @@ from threadtree.server.store.turns import TurnRow
 
 
 def thread_of(
-    row: ThreadRow, database: str | None, endpoint: Endpoint | None, status: ThreadStatus, turns: Sequence[Turn] = ()
+    row: ThreadRow,
+    database: str | None,
+    endpoint: Endpoint | None,
+    status: ThreadStatus,
+    turns: Sequence[Turn],
+    *,
+    with_path: bool,
 ) -> Thread:
     return Thread(
         id=row.id,
@@ -24,7 +30,7 @@ def thread_of(
         status=status,
         ephemeral=database is None,
         archived=bool(row.archived),
-        path=database,
+        path=database if with_path else None,
         cwd=row.cwd,
         model=endpoint.name if endpoint else row.model,
         model_provider=endpoint.format if endpoint else row.model_provider or "none",

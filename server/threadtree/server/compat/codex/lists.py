@@ -44,9 +44,9 @@ async def list_threads(caller: Caller, raw: Json) -> ThreadListResponse:
     if (sources and "vscode" not in sources) or any(map(raw.get, ("projectId", "parentThreadId", "ancestorThreadId"))):
         return ThreadListResponse(data=[], next_cursor=None, backwards_cursor=None)
     while True:
-        page = await catalog.list_stored(caller, params)
+        page = await catalog.list_stored(caller, params, with_paths=False)  # As `view.of_thread` says.
         if (kept := [thread for thread in page.data if thread.id not in excluded]) or page.next_cursor is None:
-            return page.model_copy(update={"data": list(map(view.of_thread, kept))})
+            return page.model_copy(update={"data": kept})
         params = params.model_copy(update={"cursor": page.next_cursor})
 
 

@@ -54,7 +54,7 @@ class PostgresDatabase(Database):
         self._has_news = anyio.Event()
 
     @asynccontextmanager
-    async def read(self) -> AsyncIterator[Tx]:
+    async def read(self, *, one_query: bool = False) -> AsyncIterator[Tx]:
         async with self._transaction(_READ) as tx:
             yield tx
 

@@ -44,9 +44,13 @@ class SqliteDatabase(Database):
         self._searcher = _Lane() if path else self._writer
 
     @asynccontextmanager
-    async def read(self) -> AsyncIterator[Tx]:
-        async with self._transaction(self._reader, "BEGIN") as tx:
-            yield tx
+    async def read(self, *, one_query: bool = False) -> AsyncIterator[Tx]:
+        if one_query:
+            async with self._connection(self._reader) as connection:
+                yield SqliteTx(connection)
+        else:
+            async with self._transaction(self._reader, "BEGIN") as tx:
+                yield tx
 
     @asynccontextmanager
     async def search(self) -> AsyncIterator[Tx]:
