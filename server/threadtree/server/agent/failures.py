@@ -3,7 +3,7 @@
 from typing import Any
 
 from threadtree.protocol.threads import TurnError
-from threadtree.server.errors import Refusal, log_fault
+from threadtree.server.errors import Refusal, internal
 from threadtree.server.providers.reply import FailureKind, ModelFailure
 
 CUT_OFF = "the reply was cut off at the model's output limit"
@@ -34,8 +34,7 @@ def turn_error(error: BaseException) -> TurnError:
     if isinstance(error, Refusal):
         info = "contextWindowExceeded" if error.kind == "tooLarge" else "other"
         return TurnError(message=error.message, codex_error_info=info)
-    log_fault("a turn", error)
-    return TurnError(message="Internal error. The server's stderr says where.", codex_error_info="other")
+    return TurnError(message=internal("a turn", error).message, codex_error_info="other")
 
 
 def first_cause(error: BaseException) -> BaseException:
