@@ -66,6 +66,19 @@ def test_past_the_cap_the_oldest_go(own_server, model, folder, tmp_path):
     assert stored_bytes(store) < cap + 400_000
 
 
+def test_past_the_cap_none_go_if_their_space_cannot_be_freed(own_server, model, folder, tmp_path):
+    store = tmp_path / "store"
+    work = Work(
+        own_server(THREADTREE_CHECKPOINTS_DIR=store, THREADTREE_CHECKPOINTS_MAX_STORE_BYTES=500_000), model, folder
+    )
+    first = work.turn(write("b", "1"))
+    (store / "locks/in the way/of a collection").mkdir(parents=True)
+    for _ in range(4):
+        work.turn(write("b", "2"), shell("head -c 300000 /dev/urandom > large"))
+    work.go(first)
+    assert (work.texts["b"], "dropping old checkpoints failed" in work.peer.stderr) == ("1", True)
+
+
 def test_a_command_that_a_kill_cut_short_is_undone_after_a_restart(own_server, model, folder):
     work = Work(own_server(), model, folder)
     first = work.turn()
