@@ -8,15 +8,16 @@ import pytest
 
 from tests.support.platforms import WINDOWS, WINE, windows_only
 from tests.support.project import Project
+from threadtree.server import held_files
 from threadtree.server.errors import ToolFault
-from threadtree.server.tools.files import text_files, windows_paths
+from threadtree.server.tools.files import windows_paths
 
 if WINDOWS:
     import _winapi
     import msvcrt
 
 pytestmark = windows_only
-HINT = "Another program may have the file open"
+HINT = "another program has it open, or access is denied. Ask the user to close it"
 EDIT = {"path": "a", "old_text": "one", "new_text": "1"}
 
 
@@ -72,8 +73,8 @@ def test_reading_a_held_file_gets_the_hint_and_a_search_goes_on(project, file):
 def test_a_file_that_is_let_go_during_a_pause_is_tried_again(monkeypatch, file):
     with contextlib.ExitStack() as holder:
         holder.enter_context(opened(file))
-        monkeypatch.setattr(text_files, "sleep", lambda _: holder.close())
-        assert text_files.retrying_while_in_use(file.read_bytes) == b"one\r\ntwo\r\n"
+        monkeypatch.setattr(held_files, "sleep", lambda _: holder.close())
+        assert held_files.retried(file.read_bytes) == b"one\r\ntwo\r\n"
 
 
 def test_an_edit_that_was_planned_while_the_file_was_held_is_made(server, folder, file):

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from threadtree.server.errors import Refusal
+from threadtree.server.held_files import retried
 from threadtree.server.snapshots import trees
 from threadtree.server.snapshots.disk import system
 from threadtree.server.snapshots.folders import ABSENT, Folder, read_file
@@ -144,7 +145,7 @@ class _Move:
                     return stat.S_ISDIR(found.st_mode) and not expected
                 if found.st_size > limit:  # A merge can make such a file.
                     limit = len(self._objects.get(expected.oid))
-                mode, data = system.retried(lambda: read_file(name, parent, limit))
+                mode, data = retried(lambda: read_file(name, parent, limit))
         except OSError as error:
             if error.errno == errno.EBUSY:  # It may well be as expected, so an undo must not pass over it.
                 raise

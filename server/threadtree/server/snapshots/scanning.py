@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from threadtree.server.held_files import retried
 from threadtree.server.snapshots import trees, user_repositories
 from threadtree.server.snapshots.disk import system
 from threadtree.server.snapshots.folders import ABSENT, MAX_DEPTH, Folder, read_file
@@ -286,7 +287,7 @@ class Scan:
     def _hash(self, parent: system.OpenFolder, path: str, before: Entry | None) -> Entry | None:
         read = partial(read_file, path.rpartition("/")[2], parent, self._max_file_bytes)
         try:
-            mode, data = system.retried(read) if self._may_wait and path not in self.cache.held else read()
+            mode, data = retried(read) if self._may_wait and path not in self.cache.held else read()
         except OSError as error:
             if error.errno == errno.EBUSY:  # A scan waits in vain at most once.
                 self._may_wait = False

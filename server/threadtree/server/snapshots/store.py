@@ -19,6 +19,7 @@ from typing import Literal, NamedTuple
 from pydantic import TypeAdapter
 
 from threadtree.server.config import Config
+from threadtree.server.held_files import retried
 from threadtree.server.snapshots import journal_files, texts, trees
 from threadtree.server.snapshots.disk import system
 from threadtree.server.snapshots.folders import Folder, folded
@@ -359,7 +360,7 @@ def _kind(file: trees.Difference) -> ChangeKind:
 
 def _read_journal(file: Path) -> Journal | None:
     try:
-        with system.retried(lambda: system.open_file(file)) as opened:
+        with retried(lambda: system.open_file(file)) as opened:
             parts = json.loads(opened.read())  # Unlike pydantic's parser, it reads the escapes of an undecodable name.
         return TypeAdapter(Journal).validate_python(parts)
     except (FileNotFoundError, NotADirectoryError):

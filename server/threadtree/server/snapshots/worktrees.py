@@ -53,7 +53,7 @@ class _Record(NamedTuple):
     """What was made, kept in a file beside the worktree. A folder without one is not ours."""
 
     git: str | None
-    files: dict[str, tuple[int, str]]
+    files: Mapping[str, tuple[int, str]]
 
 
 class _WouldLose(Exception):
@@ -77,8 +77,9 @@ def create(store: SnapshotStore, config: Config, source: Path, snapshot: Snapsho
                 top = source.parents[prefix.count("/") - 1] if prefix else source
                 _git(git, f"--work-tree={root}", "read-tree", "--no-recurse-submodules", head)
                 _check_out_the_rest(store, snapshot, Folder(config, top), source_git, prefix, Folder(config, root), git)
-            top = system.any_length(root)
-            record = _Record(str(git) if git else None, {path: _entry_of(top / path) for path in _files_in(top, git)})
+            made = system.any_length(root)
+            files = {path: _entry_of(made / path) for path in _files_in(made, git)}
+            record = _Record(str(git) if git else None, files)
             undo.callback(_record_file(root).unlink, missing_ok=True)
             _record_file(root).write_bytes(json.dumps(record).encode())
             undo.pop_all()

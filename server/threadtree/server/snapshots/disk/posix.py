@@ -11,14 +11,12 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias, TypeVar
+from typing import BinaryIO, TypeAlias
 
 OpenFolder: TypeAlias = int
-
-_T = TypeVar("_T")
 
 
 def any_length(path: Path) -> Path:
@@ -143,8 +141,3 @@ def locked(file: Path, *, shared: bool) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
-
-
-def retried(act: Callable[[], _T]) -> _T:
-    """A file that another program has open is in nobody's way here, so once is enough."""
-    return act()

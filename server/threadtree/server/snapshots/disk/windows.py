@@ -17,19 +17,17 @@ import os
 import re
 import secrets
 import stat
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from ctypes import wintypes
 from pathlib import Path
-from typing import BinaryIO, TypeAlias, TypeVar
+from typing import BinaryIO, TypeAlias
+
+from threadtree.server.held_files import retried
 
 OpenFolder: TypeAlias = str
 
-_T = TypeVar("_T")
 _FORBIDDEN = re.compile(r'[\\/:*?"<>|\0-\x1f]')
-_RETRY_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.3)
-_ACCESS_DENIED = 5
 _NAME_SURROGATE = 0x2000_0000
 """The bit of a reparse tag that marks a link. Other reparse points, such as OneDrive's, are plain files and folders."""
 _GENERIC_READ, _READ_ATTRIBUTES = 0x8000_0000, 0x80
@@ -193,19 +191,6 @@ def locked(file: Path, *, shared: bool) -> Iterator[None]:
             _kernel.UnlockFileEx(handle, 0, 1, 0, from_start)  # Closing frees it only in the system's own time.
     finally:
         os.close(descriptor)
-
-
-def retried(act: Callable[[], _T]) -> _T:
-    """Waits a second for a file that is open elsewhere, as virus scanners have new files. Then it raises `EBUSY`."""
-    pauses = iter(_RETRY_SECONDS)
-    while True:
-        try:
-            return act()
-        except PermissionError as error:
-            if (pause := next(pauses, None)) is None:
-                doubt = ", or access is denied" if error.winerror == _ACCESS_DENIED else ""
-                raise OSError(errno.EBUSY, f"another program has it open{doubt}") from error
-            time.sleep(pause)
 
 
 def _path(name: str | Path, parent: OpenFolder | None) -> str:

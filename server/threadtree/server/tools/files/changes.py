@@ -20,12 +20,13 @@ from threadtree.protocol.items import FileChangeItem
 from threadtree.protocol.limits import MIB
 from threadtree.server import private_files
 from threadtree.server.errors import ToolFault
+from threadtree.server.held_files import may_be_held, retried
 from threadtree.server.ids import now_ms
 from threadtree.server.jsontext import Json
 from threadtree.server.tools.action import Action, Observation, OnOutput, Preview, Workspace
 from threadtree.server.tools.files import diffs, observations, paths
 from threadtree.server.tools.files.paths import Target, printable
-from threadtree.server.tools.files.text_files import explaining, may_be_in_use, open_text, retrying_while_in_use
+from threadtree.server.tools.files.text_files import explaining, open_text
 
 MAX_FILE_BYTES = 16 * MIB
 _BOM = "\ufeff"
@@ -57,7 +58,7 @@ async def plan_change(
                 after, output = rewrite(before)
                 return target, version, _change(target, before, after), output
             except (ToolFault, OSError) as error:  # An earlier call of the same reply may yet make it possible.
-                is_readable = not may_be_in_use(error)
+                is_readable = not may_be_held(error)
         # Whoever approves it must not take replacing a file for adding one.
         replaces = "" if os.path.lexists(target.path) else None
         return target, version, _change(target, sketch[0] or replaces, sketch[1]), "" if is_readable else None
@@ -104,7 +105,7 @@ async def plan_change(
         seen = await observations.of_file(workspace, target) if tool == "write" and planned_version else []
         with explaining(given):
             # Each try reads the file afresh, since the program that held it may have changed it.
-            item = await to_thread.run_sync(retrying_while_in_use, lambda: apply(seen))
+            item = await to_thread.run_sync(retried, lambda: apply(seen))
         observations.remember(workspace, target.path, observations.of_change(tool, arguments, now_ms()))
         return item
 
@@ -197,7 +198,7 @@ def _replace(path: Path, data: bytes, like: os.stat_result | None) -> None:
                 os.chown(draft, like.st_uid, like.st_gid)
             _copy_attributes(path, draft)
             draft.chmod(stat.S_IMODE(like.st_mode))
-        retrying_while_in_use(lambda: draft.replace(path))
+        retried(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)
 

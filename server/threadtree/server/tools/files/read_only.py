@@ -8,10 +8,11 @@ from pathlib import Path
 from anyio import to_thread
 
 from threadtree.protocol.items import CallItem, CommandExecutionItem
+from threadtree.server.held_files import retried
 from threadtree.server.tools.action import Action, OnOutput, Workspace, answered
 from threadtree.server.tools.files import paths
 from threadtree.server.tools.files.paths import printable
-from threadtree.server.tools.files.text_files import explaining, retrying_while_in_use
+from threadtree.server.tools.files.text_files import explaining
 
 
 async def plan_read_only(
@@ -31,7 +32,7 @@ async def plan_read_only(
 
     async def run(_: OnOutput) -> CommandExecutionItem:
         with explaining(given):
-            text = await to_thread.run_sync(retrying_while_in_use, attempt, abandon_on_cancel=True)
+            text = await to_thread.run_sync(retried, attempt, abandon_on_cancel=True)
         return answered(item, text)
 
     return Action(item, run, paths.why_not_read(target, workspace), harmless=True, reads=target.path)

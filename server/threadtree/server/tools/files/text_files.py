@@ -1,53 +1,32 @@
 """Opens and walks through text files without ever waiting on a device or holding a whole file. All of it blocks."""
 
 import codecs
-import errno
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from time import sleep
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from anyio.from_thread import check_cancelled
 
 from threadtree.server.errors import ToolFault
+from threadtree.server.held_files import FileHeld
 from threadtree.server.store.sqlite.open_files import is_open_database
 
 _SNIFFED_BYTES = 8_192
 _CHUNK_BYTES = 1 << 20
 _CAUTION = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0)
-_RETRY_PAUSES = (0.01, 0.05, 0.15, 0.3, 0.5)
-_IN_USE = "Access is denied. Another program may have the file open: ask the user to close it there, then try again"
-
-R = TypeVar("R")
 
 
 @contextmanager
 def explaining(name: str) -> Iterator[None]:
     try:
         yield
+    except FileHeld as error:
+        raise ToolFault(f"{name}: {error.strerror}. Ask the user to close it there, then try again.") from None
     except OSError as error:
         raise ToolFault(f"{name}: {error.strerror or type(error).__name__}.") from None
-
-
-def may_be_in_use(error: Exception) -> bool:
-    """Whether the cause may be that another program has the file open. `open` reports that as it does any denial."""
-    return os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EACCES
-
-
-def retrying_while_in_use(attempt: Callable[[], R]) -> R:
-    """Tries for about a second, since on Windows a virus scanner or an indexer often holds a file briefly."""
-    for pause in (0, *_RETRY_PAUSES):
-        if pause:
-            sleep(pause)
-        try:
-            return attempt()
-        except OSError as error:
-            if not may_be_in_use(error):
-                raise
-    raise OSError(errno.EBUSY, _IN_USE)
 
 
 @contextmanager
