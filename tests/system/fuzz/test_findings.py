@@ -7,7 +7,7 @@ import pytest
 from tests.support import claude_code_files as claude
 from tests.support import pi_files as pi
 from tests.support.conversation import Conversation
-from tests.support.samples import SAMPLES, assistant, function_call, function_output, text, user
+from tests.support.samples import SAMPLES, assistant, function_call, function_output, text, tool_result, tool_use, user
 from tests.support.strict_requests import FORMATS, InvalidRequest
 from tests.system.fuzz import excerpts, imports, messages, rpc, streams
 from tests.system.fuzz.mutation import lines_of, records_of
@@ -137,6 +137,31 @@ def test_a_restored_file_has_its_provider_data_checked_throughout(server, tmp_pa
     thread = imported(server, tmp_path, records)
     assert thread.warnings[0].startswith(f"line {records.index(record) + 1}: skipped")
     assert thread.requests().keys() == set(FORMATS)
+
+
+@pytest.mark.parametrize(
+    ("policy", "kind", "damaged"),
+    [
+        ("default", "ledger", [None, [["name", "a.py"]], [["other", "a.py", 1]], [["name", "a.py", "1"]]]),
+        ("pi", "files", [None, {"read": []}, {"read": [1], "changed": []}]),
+        ("claude-code", "file", [None, {"text": "one"}, {"path": "a.py", "text": 1}]),
+    ],
+)
+def test_a_restored_compaction_can_be_built_on(server, tmp_path, policy, kind, damaged):
+    original = Conversation(server, policy=policy)
+    original.append("anthropic", user("One"), assistant([tool_use("a", path="a.py")]), user([tool_result("a", "one")]))
+    [kept] = original.append("anthropic", user("Two"))
+    original.call("thread/compact", summary="So far.", firstKeptItemId=kept)
+    records = records_of(original.call("thread/export")["content"].encode())
+    original.call("thread/delete")
+    [attachment] = (a for each in records for a in each.get("item", {}).get("attachments", ()) if a["kind"] == kind)
+    for data in [attachment["data"], *damaged]:
+        attachment["data"] = data
+        thread = Conversation(server, (restored := imported(server, tmp_path, records)).id)
+        assert any("skipped" in each for each in restored.warnings) == (data in damaged)
+        kept = thread.append("anthropic", assistant("Three"), user("Four"))[-1]
+        thread.call("thread/compact", summary="Further.", firstKeptItemId=kept)
+        thread.call("thread/delete")
 
 
 def test_a_value_that_the_sdk_does_not_know_is_a_crash_only_if_the_server_wrote_it(monkeypatch):

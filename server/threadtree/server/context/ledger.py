@@ -7,6 +7,7 @@ import collections
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Literal
 
 from threadtree.protocol.items import Attachment, CallItem, ReasoningItem
 from threadtree.server.context import authorship, facts
@@ -16,9 +17,11 @@ from threadtree.server.items.content import call_of
 from threadtree.server.items.terms import scanned_part, strings_in, terms_in
 from threadtree.server.tokens import Counter
 
+EntryKind = Literal["changed", "read", "command", "error", "name"]
+
 KIND = "ledger"
 _LEAD = "Ledger of what came before, most used first:"
-_HEADINGS = {
+_HEADINGS: dict[EntryKind, str] = {
     "changed": "Files changed",
     "read": "Files read",
     "command": "Commands",
@@ -46,7 +49,7 @@ _REMEMBERED = 4
 class Scores:
     """The ledger's candidate entries and their scores."""
 
-    entries: dict[str, tuple[str, float]] = field(default_factory=dict)
+    entries: dict[str, tuple[EntryKind, float]] = field(default_factory=dict)
     """Each entry's kind and score."""
 
     def add_steps(self, steps: list[Step]) -> None:
@@ -61,7 +64,7 @@ class Scores:
                         score + weight * ageing**age,
                     )
 
-    def ranked(self) -> list[tuple[str, str, float]]:
+    def ranked(self) -> list[tuple[EntryKind, str, float]]:
         """The entries, best first. A short entry is worth more for its room than a long one."""
         entries = ((kind, text, score) for text, (kind, score) in self.entries.items())
         return sorted(entries, key=lambda entry: -entry[2] / (len(entry[1]) + 10) ** 0.5)
@@ -75,7 +78,7 @@ def ledger_for(
     scores.add_steps(steps)
     ranked, sent = scores.ranked(), set(terms_in(visible))
     said, series = set(map(_same_as, sent)), collections.Counter[str]()
-    chosen: dict[str, list[str]] = {kind: [] for kind in _HEADINGS}
+    chosen: dict[EntryKind, list[str]] = {kind: [] for kind in _HEADINGS}
     left, left_for_lines = tokens - counter.count(_LEAD) - 6 * len(_HEADINGS), tokens * _LINE_KINDS_SHARE
     for kind, text, _ in ranked:
         is_line = kind in ("command", "error")
@@ -139,7 +142,7 @@ def _separator(kind: str) -> str:
     return "\n" if kind in ("command", "error") else " "
 
 
-def _mentions(shown: Shown) -> Iterator[tuple[str, str, float]]:
+def _mentions(shown: Shown) -> Iterator[tuple[EntryKind, str, float]]:
     """The names in an item, with weights. A result counts as stored, even if masked; what a client hid does not."""
     item = shown.entry.item
     if shown.omitted or shown.trimmed_by_client:
@@ -151,9 +154,8 @@ def _mentions(shown: Shown) -> Iterator[tuple[str, str, float]]:
         return
     call, files = call_of(item), facts.Files()
     files.note_call(item)
-    yield from (
-        (kind, path, _USED) for kind, paths in (("changed", files.changed), ("read", files.read)) for path in paths
-    )
+    yield from (("changed", path, _USED) for path in files.changed)
+    yield from (("read", path, _USED) for path in files.read)
     yield from (("name", term, _USED) for term in _names_in("\n".join([call.name, *strings_in(call.arguments)])))
     yield from (("name", term, _SEEN_URL if "://" in term else _SEEN) for term in _names_in(text))
     if command := facts.command_of(item):

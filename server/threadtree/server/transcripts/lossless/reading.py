@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Annotated, Any, BinaryIO, cast
+from typing import Annotated, Any, BinaryIO, Literal, cast
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, FiniteFloat, Strict, TypeAdapter, ValidationError
 
 from threadtree.protocol import limits
 from threadtree.protocol.base import Id, Model
 from threadtree.protocol.items import Attachment, BranchSummaryItem, ContextCompactionItem
+from threadtree.server.context import ledger
 from threadtree.server.context.summary import standing
 from threadtree.server.context.user_words import Origin
 from threadtree.server.context.view import RECORD_NOTES, USER_MESSAGES
@@ -23,15 +24,13 @@ _BATCH_BYTES = 4 * limits.MIB
 Batch = list[tuple[int, Line]]
 """Records with their line numbers."""
 
-_ROLES = ("user", "system", "developer")
-
 
 class _Carried(Model):
     """The shape of a message that a compaction carries over."""
 
     item_id: Id
     turn_id: str | None
-    role: str
+    role: Literal["user", "system", "developer"]
     text: str
     trimmed: bool
 
@@ -67,9 +66,34 @@ class _Quotation(Model):
     number: int
 
 
+class _FileLists(Model):
+    """The shape of the lists of files."""
+
+    read: list[str]
+    changed: list[str]
+
+
+class _File(Model):
+    """The shape of a file that was in use."""
+
+    path: str
+    text: str | None
+
+
+_SHAPES: dict[str, Any] = {
+    USER_MESSAGES: list[dict[str, Any]],
+    RECORD_NOTES: _RecordNotes,
+    standing.KIND: list[_Quotation],
+    ledger.KIND: list[tuple[ledger.EntryKind, str, Annotated[FiniteFloat, Strict()]]],
+    "files": _FileLists,
+    "file": _File,
+}
+"""The data of each kind of attachment that the server reads again."""
+
+
 @cache
-def _adapter() -> TypeAdapter[Any]:
-    return TypeAdapter(Line)
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
 
 
 def batches(file: BinaryIO, warnings: Warnings) -> Iterator[tuple[Batch, int]]:
@@ -79,7 +103,7 @@ def batches(file: BinaryIO, warnings: Warnings) -> Iterator[tuple[Batch, int]]:
     for record in read_records(file, warnings):
         _check_version(record)
         try:
-            line = _adapter().validate_python(record.value)
+            line = _adapter(Line).validate_python(record.value)
             if isinstance(line, ItemRecord):
                 _check_item(line)
             batch.append((record.line, line))
@@ -115,18 +139,10 @@ def _check_item(record: ItemRecord) -> None:
 
 
 def check_attachments(attachments: list[Attachment]) -> None:
-    """Raises `ValueError` if one has data that a view could not read."""
+    """Raises `ValueError` if one has data that a view or the next compaction could not read."""
     has_notes = any(each.kind == RECORD_NOTES for each in attachments)
     for attachment in attachments:
-        if attachment.kind == RECORD_NOTES:
-            _RecordNotes.model_validate(attachment.data)
-        elif attachment.kind in (USER_MESSAGES, standing.KIND) and not isinstance(attachment.data, list):
-            raise ValueError("the carried messages are not a list")
-        elif attachment.kind == standing.KIND:
-            for entry in attachment.data:
-                _Quotation.model_validate(entry)
-        elif attachment.kind == USER_MESSAGES:
-            for record in attachment.data:
-                is_newer = has_notes or (isinstance(record, dict) and record.keys() & {"label", "spans", "summaryId"})
-                if (_CarriedWords if is_newer else _Carried).model_validate(record).role not in _ROLES:
-                    raise ValueError("a carried message has an unknown role")
+        _adapter(_SHAPES.get(attachment.kind, Any)).validate_python(attachment.data)
+        for record in attachment.data if attachment.kind == USER_MESSAGES else ():
+            is_newer = has_notes or record.keys() & {"label", "spans", "summaryId"}
+            (_CarriedWords if is_newer else _Carried).model_validate(record)
