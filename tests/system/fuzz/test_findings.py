@@ -9,8 +9,8 @@ from tests.support import pi_files as pi
 from tests.support.conversation import Conversation
 from tests.support.samples import SAMPLES, assistant, function_call, function_output, text, tool_result, tool_use, user
 from tests.support.strict_requests import FORMATS, InvalidRequest
-from tests.system.fuzz import excerpts, imports, messages, rpc, streams
-from tests.system.fuzz.mutation import lines_of, records_of
+from tests.system.fuzz import excerpts, failures, imports, messages, rpc, streams
+from tests.system.fuzz.mutation import joined, lines_of, records_of
 from threadtree.protocol.methods import CLIENT_REQUESTS
 from threadtree.server import config
 from threadtree.server.errors import Refusal
@@ -216,6 +216,11 @@ def test_an_ignore_rule_counts_bytes_and_slashes_as_git_does(rule, ignored):
 @pytest.mark.parametrize("digits", [15, 5_000])
 def test_a_file_that_ends_like_an_excerpt_of_a_vast_one_is_harmless(digits):
     excerpts.run(f"a\n\n[Showing lines 1-1 of {'9' * digits}. Use offset=2 to continue.]".encode())
+
+
+@pytest.mark.parametrize("words", ["function_declarations[", "invalid function at tools[", "'tools': maximum length "])
+def test_a_refusal_with_a_vast_number_is_harmless(words):
+    asyncio.run(failures.run(joined("400", "", words + "9" * 5_000)))
 
 
 def test_an_extra_body_must_fit_in_json(tmp_path):

@@ -187,7 +187,7 @@ def _fields_named(failure: ModelFailure) -> tuple[str, ...]:
 def _tools_named(clues: str, prompt: Prompt, outside_tools: list[str]) -> list[str]:
     """Of the client's and the MCP servers' tools, those that a refusal gives by name, by position or by number."""
     offered = [qualified(tool.namespace, tool.name) for tool in prompt.tools]
-    if limit := re.search(r"tools\W.{0,80}(?:maximum (?:length|number of items is)|at most) (\d+)", clues):
+    if limit := re.search(r"tools\W.{0,80}(?:maximum (?:length|number of items is)|at most) (\d{1,9})\b", clues):
         named = offered[int(limit[1]) :] if not re.search(r"tools\W+\d", clues) else []
         if named:
             return [name for name in named if name in outside_tools]
@@ -196,7 +196,7 @@ def _tools_named(clues: str, prompt: Prompt, outside_tools: list[str]) -> list[s
     words = set(re.findall(r"[\w-]+", clues))
     named = [name for name in offered if name.lower() in words and (not name.isalpha() or f"'{name.lower()}'" in clues)]
     # Gemini counts its declarations inside the first of its `tools`.
-    places = re.findall(r"declarations\W+(\d+)", clues) or re.findall(r"\btools\W(\d+)", clues)
+    places = re.findall(r"declarations\W+(\d{1,9})\b", clues) or re.findall(r"\btools\W(\d{1,9})\b", clues)
     named = named or [offered[int(place)] for place in places if int(place) < len(offered)]
     return [name for name in dict.fromkeys(named) if name in outside_tools]
 

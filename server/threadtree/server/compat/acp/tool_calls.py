@@ -67,7 +67,7 @@ def _result_of(item: CallItem) -> list[CallContent]:
     ]
 
 
-_HUNK_HEAD = re.compile(r"^@@(?: -\d+(?:,\d+)? \+(\d+))?[^\n]*\n", re.MULTILINE)
+_HUNK_HEAD = re.compile(r"^@@(?: -\d+(?:,\d+)? \+(\d{1,9})\b)?[^\n]*\n", re.MULTILINE)
 
 
 def _hunks_of(change: FileUpdateChange, cwd: str) -> list[schema.FileEditToolCallContent]:
