@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal, Self, TypedDict
+from typing import Any, Final, Literal, Self, TypedDict
 
 import anyio
 from pydantic import TypeAdapter
@@ -46,7 +46,8 @@ class TurnResult:
     """The whole of its last agent message. Empty if it has none."""
     items: list[types.ThreadItem]
     """Its items in order, truncated as in a page."""
-    turn: types.Turn
+    # From Python 3.15, `dataclass` looks up an annotation's first name. A bare `types.Turn` would load the item types.
+    turn: Final[types.Turn]
 
     @property
     def status(self) -> types.TurnStatus:
