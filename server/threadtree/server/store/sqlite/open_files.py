@@ -63,6 +63,8 @@ class OpenFiles:
             self._handles = handles.pop_all()
         status = os.fstat(self._file.fileno())
         self._identity = status.st_dev, status.st_ino
+        # Windows lets nobody remove or rename what is open, so there only a link on the way can change.
+        self._may_lose_names = os.name != "nt" or path.absolute() != self.real
         self._log_frames = 0
         self._longest_log = b"", 0
         # SQLite does without an index that it cannot write, so a read-only one may be empty or stale.
@@ -76,13 +78,8 @@ class OpenFiles:
     def loss(self) -> Loss | None:
         if self._was_overwritten():
             return Loss.OVERWRITTEN
-        if _identity(self._path) != self._identity:
-            # The path is looked at again, since the link may have been put back in the meantime.
-            path = self.real if _is_link_guarded(self.real) else self._path
-            if (found := _identity(path)) != self._identity:
-                return Loss.REPLACED if found else Loss.GONE
-        if any(_identity(log) != ours for log, ours in self._logs.items()):
-            return Loss.LOG_GONE
+        if self._may_lose_names and (loss := self._lost_name()):
+            return loss
         return Loss.LOG_OVERWRITTEN if self._is_index_used and self._has_lost_frames() else None
 
     def needs_checkpoint(self) -> bool:
@@ -99,6 +96,14 @@ class OpenFiles:
     def own_logs(self) -> list[Path]:
         """Those of the -shm and -wal files that still have their names."""
         return [log for log, ours in self._logs.items() if _identity(log) == ours]
+
+    def _lost_name(self) -> Loss | None:
+        if _identity(self._path) != self._identity:
+            # The path is looked at again, since the link may have been put back in the meantime.
+            path = self.real if _is_link_guarded(self.real) else self._path
+            if (found := _identity(path)) != self._identity:
+                return Loss.REPLACED if found else Loss.GONE
+        return Loss.LOG_GONE if any(_identity(log) != ours for log, ours in self._logs.items()) else None
 
     def _was_overwritten(self) -> bool:
         """Whether another program changed the file. In WAL mode, SQLite writes to it only in a checkpoint."""
