@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.chat import calls, prose
+from tests.support.owners import Owners
 from tests.support.stdio import DEADLINE_SECONDS
-from tests.support.stored import opened, query, stored_bytes
+from tests.support.stored import opened, query, stored_bytes, wear
 from tests.support.talk import Talk, assistant, user
 from threadtree.server.cli import main
 from threadtree.server.store.sqlite.withdrawal import MAX_IN_ONE_COMMIT
@@ -90,6 +91,23 @@ def test_a_delete_rewrites_only_the_shards_that_held_its_words(spawn):
     assert (found, set(found)) == ([hit["itemId"] for hit in before], {ids[0], *ids[2:]})
     large.call("thread/delete")
     assert query(peer.db, "SELECT shard FROM shards") == [(2,)]
+    assert main(["db", "check", "--db", str(peer.db)]) == 0
+
+
+@pytest.mark.sqlite_only
+def test_no_number_of_deletes_wears_the_index_out(spawn):
+    owners = Owners(spawn)
+    peer = owners.connect("ann")
+    [kept, _] = Talk(peer).say(user(KEPT), assistant(" ".join(f"w{n}" for n in range(1_500))))
+    peer.call("item/search", query=KEPT)
+    for table in ("words_1", "words_owned_1"):
+        wear(peer.db, table, 990)
+    for _ in range(15):
+        [said] = (gone := Talk(peer)).say(user(f"{SHARED} {KEPT}"))
+        for each in (peer, owners.operator):
+            assert {hit["itemId"] for hit in each.call("item/search", query=KEPT)["data"]} == {kept, said}
+        gone.call("thread/delete")
+        assert SHARED.encode() not in stored_bytes(peer.db)
     assert main(["db", "check", "--db", str(peer.db)]) == 0
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.store.test_files import overwrite
 from tests.store.test_released_formats import FIXTURES, found, released  # noqa: F401
-from tests.support.stored import opened, query, stored_bytes
+from tests.support.stored import RUINED, opened, query, stored_bytes
 from tests.support.talk import Talk
 from threadtree.server.cli import main
 
@@ -83,6 +83,12 @@ def test_a_copy_of_format_1_is_in_format_2_and_leaves_its_source(db, spawn, tmp_
     assert (format_of(db), format_of(target)) == (1, 2)
     assert b"zq7label9" not in stored_bytes(target)
     assert found(spawn(target), "zq7failed9") == [item_id]
+
+
+def test_an_index_that_cannot_be_opened_does_not_stop_the_upgrade(file, spawn):
+    query(file, RUINED.format("words"))
+    peer = spawn(file)
+    assert {text: sorted(found(peer, text)) for text in EXPECTED["searches"]} == EXPECTED["searches"]
 
 
 def test_a_message_that_format_1_stored_without_its_text_is_found(db, spawn):

@@ -5,6 +5,9 @@ import sqlite3
 
 from threadtree.server.config import is_postgres
 
+RUINED = "UPDATE {}_data SET block = CAST(x'000000008f520000' || zeroblob(4004) AS BLOB) WHERE id = 10"
+"""Gives an FTS5 table 2,002 levels, which is where `wear` ends."""
+
 
 @contextlib.contextmanager
 def opened(db, autocommit=False):
@@ -26,6 +29,17 @@ def opened(db, autocommit=False):
 def query(db, sql, *args):
     with opened(db, autocommit=True) as run:
         return run(sql, *args)
+
+
+def wear(db, table, deletes):
+    """Leaves an FTS5 table as so many deletes would. In SQLite 3.40, a thousand ruin one that has several pages."""
+    with opened(db) as run:
+        column = run("SELECT name FROM pragma_table_info(?)", table)[0][0]
+        for _ in range(deletes):
+            run(f"INSERT INTO {table} (rowid, {column}) VALUES (1000000, 'passing')")
+            run("COMMIT")
+            run(f"INSERT INTO {table} ({table}, rowid, {column}) VALUES ('delete', 1000000, 'passing')")
+            run(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
 
 def bytes_in(folder):

@@ -1,13 +1,14 @@
 """`threadtree db check` passes a sound store, and names each kind of damage, in both databases."""
 
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from tests.support.stored import opened, query
+from tests.support.stored import RUINED, opened, query
 from tests.support.talk import Talk, assistant, exchanges, result, user
 from threadtree.server.cli import main
 
@@ -126,6 +127,17 @@ def test_a_sound_store_passes_and_is_not_changed(db, check, capsys):
     assert main(["db", "check", "--db", str(db)]) == 0
     assert "no faults" in capsys.readouterr().out
     assert (db.read_bytes(), list(db.parent.iterdir())) == (before, [db])
+
+
+@pytest.mark.exhaustive
+def test_a_shard_that_cannot_be_opened_is_named_and_a_copy_has_a_sound_one(db, check, tmp_path):
+    with opened(db) as run:
+        run(RUINED.format("words_1"))
+    status, report = check(db)
+    # A newer SQLite finds it in its own check of the file.
+    assert status == 8 and re.search(r"shard 1 .* cannot be opened|words_1", report["faults"][0]["message"])
+    assert main(["db", "copy", str(db), str(copy := tmp_path / "mended.db")]) == 0
+    assert check(copy)[0] == 0
 
 
 @pytest.mark.exhaustive

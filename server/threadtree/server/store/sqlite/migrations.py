@@ -29,6 +29,10 @@ async def format_of(tx: Tx, name: str, scripts: Sequence[Path]) -> int:
 async def upgrade(tx: Tx, name: str, scripts: Sequence[Path]) -> None:
     """Upgrades in a write transaction. It reads the format again there, since another process may have come first."""
     found = await format_of(tx, name, scripts)
+    if found == 1:  # A thousand deletes could wear out its word index, which the next script drops.
+        from threadtree.server.store.sqlite.words import make_droppable
+
+        await make_droppable(tx, "words")
     for script in scripts[found:]:
         for statement in _statements(script.read_text("utf-8")):
             await tx.run(statement)

@@ -22,6 +22,11 @@ _TOKENIZER = "tokenize = 'porter ascii'"
 """The words come folded and parted by spaces, so it only stems them."""
 _K1, _B = 1.2, 0.75
 """The constants of FTS5's `bm25`."""
+_STRUCTURE_ID = 10
+"""The row of a table's `_data` that lists its levels, in at least two bytes each."""
+_MAX_STRUCTURE_BYTES = 3_000
+"""Past this a shard is built anew. In an older SQLite, such as 3.40, each `optimize` adds two levels for good, and a
+table with over 2,000 cannot be opened."""
 
 
 class _Shard(NamedTuple):
@@ -128,6 +133,9 @@ class Fts5Words:
                 (rows[number] for number, _ in passages),
             )
             await self._resize(shard, -len(passages), -sum(words for _, words in passages))
+            sql = f"SELECT 1 FROM {table}_data WHERE id = ? AND length(block) > ?"
+            if await self._tx.row(sql, _STRUCTURE_ID, _MAX_STRUCTURE_BYTES):
+                self._stale_shards.add(shard)
         await self._tx.run_many(f"DELETE FROM {self._passages} WHERE passage_id = ?", ((number,) for number in rows))
         await self._tx.run_many(f"UPDATE {self._sizes} SET needs_sweep = 1 WHERE shard = ?", zip(known))
         self._changed_trees.update(each.tree_id for each in documents)
@@ -273,6 +281,22 @@ class Fts5Words:
 
 def shard_table(shard: int, suffix: str) -> str:
     return f"words{suffix}_{shard:d}"
+
+
+async def can_be_opened(tx: Tx, table: str) -> bool:
+    try:
+        await tx.rows(f"SELECT 1 FROM {table} WHERE 0")
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_CORRUPT_VTAB:
+            raise
+        return False
+    return True
+
+
+async def make_droppable(tx: Tx, table: str) -> None:
+    """SQLite drops only a table that it can open, so one that it cannot is given the structure of an empty one."""
+    if not await can_be_opened(tx, table):
+        await tx.run(f"REPLACE INTO {table}_data VALUES (?, zeroblob(7))", _STRUCTURE_ID)
 
 
 def _row(document: Document) -> tuple[int, str, str]:

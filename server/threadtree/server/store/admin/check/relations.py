@@ -10,7 +10,7 @@ from threadtree.server.store.admin.check.report import CheckReport, Kind
 from threadtree.server.store.search import sketches
 from threadtree.server.store.sqlite.owned_words import OwnedWords
 from threadtree.server.store.sqlite.transaction import SqliteTx
-from threadtree.server.store.sqlite.words import Fts5Words, shard_table
+from threadtree.server.store.sqlite.words import Fts5Words, can_be_opened, shard_table
 from threadtree.server.store.transaction import Tx
 
 Rule = tuple[Kind, str, str]
@@ -164,6 +164,8 @@ async def _shard_rules(tx: Tx, suffix: str) -> list[Rule]:
         if (sizes := f"{shard_table(shard, suffix)}_docsize") not in tables:
             rules.append(("search", f"shard {{}} of {index} is missing", f"SELECT NULL, {shard}"))
             continue
+        if not await can_be_opened(tx, shard_table(shard, suffix)):
+            rules.append(("search", f"shard {{}} of {index} cannot be opened", f"SELECT NULL, {shard}"))
         rules.append(("search", f"{index} has passage {{}}, which is missing",
                       f"""SELECT NULL, id FROM {sizes}
                           WHERE NOT EXISTS (SELECT 1 FROM {passages} WHERE passage_id = id AND shard = {shard})"""))
