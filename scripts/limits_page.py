@@ -59,7 +59,7 @@ and [memory blocks](memory.md).
 | Limit | Value | Past it |
 |---|---|---|
 | A message to the server | {mib(limits.MESSAGE_BYTES)} | `tooLarge`, under the request's id if that came before `params`. The same on stdio, WebSocket and ACP. |
-| Nesting in a message | {limits.NESTING_LEVELS} levels | The same |
+| Nesting in a message | {limits.NESTING_LEVELS} levels; {limits.WINDOWS_NESTING_LEVELS} on Windows | The same |
 | JSON values in a message | {limits.JSON_VALUES:,} | The same. An empty array or object counts twice. The `arguments` texts of appended calls may hold as many again between them. |
 | Requests in a batch | {limits.BATCH_REQUESTS:,} | `tooLarge`, and none is run |
 | The replies to a batch | {mib(limits.BATCH_REPLY_BYTES)} | Each remaining request gets `tooLarge` and is not run |

@@ -7,6 +7,7 @@ import pytest
 from tests.limits.raw import array, assert_too_large, custom_item, exchange, quiet_thread, request
 from tests.support.stdio import ServerGone
 from threadtree.protocol import limits
+from threadtree.server.jsontext import MAX_NESTING
 
 pytestmark = pytest.mark.exhaustive
 TINY = b'{"role":"user","content":"a"}'
@@ -97,10 +98,10 @@ def test_the_count_of_appended_messages(spawn, cap):
 
 
 def test_nesting(capped):
-    thread, room = quiet_thread(capped), limits.NESTING_LEVELS - 4
+    thread, room = quiet_thread(capped), MAX_NESTING - 4
     assert "result" in exchange(capped, custom_item(thread, b"[" * room + b"]" * room))
     for levels in (room + 1, 500_000):
-        assert_too_large(exchange(capped, custom_item(thread, b"[" * levels + b"]" * levels)), limits.NESTING_LEVELS)
+        assert_too_large(exchange(capped, custom_item(thread, b"[" * levels + b"]" * levels)), MAX_NESTING)
 
 
 def test_the_requests_of_a_batch(capped):

@@ -54,7 +54,7 @@ async def test_valid_text_parses_alike_and_never_whole(monkeypatch):
 
 async def test_damaged_text_and_text_near_the_limits_fare_alike(monkeypatch):
     chance = random.Random(2)
-    monkeypatch.setattr(limits, "NESTING_LEVELS", 3)
+    monkeypatch.setattr(jsontext, "MAX_NESTING", 3)
     texts = [
         b"[,1]",
         b"[1,]",

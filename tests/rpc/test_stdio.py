@@ -11,6 +11,7 @@ from tests.support.peer import Peer
 from tests.support.stdio import SERVE, StdioServer
 from tests.support.strict_requests import FORMATS, check_request
 from threadtree.protocol import limits
+from threadtree.server.jsontext import MAX_NESTING
 
 
 def start(peer):
@@ -115,13 +116,13 @@ def test_ten_megabytes_then_too_many_then_few(server):
 
 
 def test_data_at_the_nesting_limit_reads_back_and_deeper_is_refused(server):
-    thread, levels = start(server), limits.NESTING_LEVELS - 4
+    thread, levels = start(server), MAX_NESTING - 4
     data = json.loads("[" * levels + "]" * levels)
     item = {"type": "custom", "customType": "deep", "data": data}
     server.call("thread/items/append", threadId=thread, items=[item])
     assert server.call("thread/state/read", threadId=thread, customType="deep")["item"]["data"] == data
     refusal = server.refused("thread/items/append", threadId=thread, items=[item | {"data": [data]}])
-    assert refusal.data == {"kind": "tooLarge", "limit": limits.NESTING_LEVELS}
+    assert refusal.data == {"kind": "tooLarge", "limit": MAX_NESTING}
 
 
 @pytest.mark.parametrize(("written", "echoed"), [(b"9", 9), (b"1e999", None)])

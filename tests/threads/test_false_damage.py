@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support import pi_files as pi
+from threadtree.server.jsontext import MAX_NESTING
 
 DAMAGED = "threadtree/damaged"
 
@@ -45,7 +46,7 @@ def test_a_list_of_files_that_names_no_stored_text_is_not_damage(server):
 @pytest.mark.parametrize(
     "arguments",
     [
-        *("[" * depth + "]" * depth for depth in (127, 199, 200, 201, 260)),
+        *("[" * depth + "]" * depth for depth in (MAX_NESTING, 127, 199, 200, 201, 260)),
         *(f'{{"a": {value}}}' for value in ("1e999", "NaN", "9" * 4300, "-" + "9" * 4300, "9" * 5000, '"\\ud800"')),
         json.dumps({"k" * 2_000_000: 1}),
     ],

@@ -4,6 +4,8 @@ MIB = 1024 * 1024
 
 MESSAGE_BYTES = 64 * MIB
 NESTING_LEVELS = 128
+WINDOWS_NESTING_LEVELS = 90
+"""For a server on Windows. There pydantic writes no more than 99 levels, and a reply adds some of its own."""
 JSON_VALUES = 1_000_000
 BATCH_REQUESTS = 1_000
 BATCH_REPLY_BYTES = 64 * MIB

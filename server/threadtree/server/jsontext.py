@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from typing import Any, TypeVar
 
 from pydantic_core import from_json, to_json
@@ -10,6 +11,8 @@ from threadtree.protocol import limits
 
 Json = dict[str, Any]
 T = TypeVar("T")
+
+MAX_NESTING = limits.WINDOWS_NESTING_LEVELS if sys.platform == "win32" else limits.NESTING_LEVELS
 
 # Escapes are matched from the left, so that an escaped backslash followed by "ud83d" stays what it is.
 _ESCAPE = re.compile(rb"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
@@ -25,7 +28,7 @@ class EncodedList(list[T]):
 class TooDeep(ValueError):
     """JSON that is nested beyond the limit."""
 
-    limit = limits.NESTING_LEVELS
+    limit = MAX_NESTING
 
     def __init__(self) -> None:
         super().__init__(f"JSON nested more than {self.limit} levels deep")
@@ -99,7 +102,7 @@ def parse(text: bytes | str, depth: int = 0) -> Any:
 
 def _check(value: Any, depth: int) -> None:
     level: list[Any] = [[value]]
-    for _ in range(limits.NESTING_LEVELS + 1 - depth):
+    for _ in range(MAX_NESTING + 1 - depth):
         below = []
         for container in level:
             for member in container.values() if type(container) is dict else container:

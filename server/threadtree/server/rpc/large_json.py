@@ -73,7 +73,7 @@ class _Parser:
                 return jsontext.parse(self._take(_SCALAR))
 
     async def _container(self, whole: Any, brackets: bytes, depth: int) -> Any:
-        if depth >= limits.NESTING_LEVELS:
+        if depth >= jsontext.MAX_NESTING:
             raise jsontext.TooDeep
         self._at += 1
         self._count(1)
