@@ -222,6 +222,8 @@ class SqliteDatabase(Database):
                     async with self._connection(self._writer):
                         pass
             watch, self._watch = self._watch, None
+            if watch and os.name == "nt":  # There our handle would keep SQLite from removing the -shm file.
+                watch.files.close()
             if watch and not self._rescue:
                 await watch.keeper.close()
             await self._writer.aclose()

@@ -50,7 +50,7 @@ class OpenFiles:
     """Handles on a database's files, which tell when one is removed, replaced or overwritten.
 
     Create it once a connection has read, and close it after the last one. It keeps its handles until then, since
-    closing one would drop SQLite's locks on that file.
+    closing one would drop SQLite's locks on that file, except on Windows.
     """
 
     def __init__(self, path: Path) -> None:
