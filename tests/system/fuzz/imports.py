@@ -9,7 +9,7 @@ from unittest import mock
 
 from tests.support.samples import SAMPLES, user
 from tests.support.strict_requests import FORMATS
-from tests.system.fuzz.mutation import lines_of
+from tests.system.fuzz.mutation import lines_of, records_of
 from tests.system.fuzz.rpc import TYPED_ITEMS
 from tests.system.fuzz.serving import HELLO, serving
 from tests.system.fuzz.transcripts import CLAUDE_CODE, CODEX, PI
@@ -26,6 +26,8 @@ async def run(data):
         _FILE.parent.mkdir(parents=True)
         _FILE.write_bytes(data)
         await wire.must("initialize", **HELLO)
+        payloads = (record.get("payload") for record in records_of(data) if isinstance(record, dict))
+        wire.given += [each for each in payloads if isinstance(each, dict)]
         imported = await wire.call("thread/import", path=str(_FILE))
         for thread in imported["threads"][:2] if imported else ():
             await _use(wire, thread["id"], len(data))

@@ -46,14 +46,14 @@ class _Faults(logging.Handler):
 class Wire:
     def __init__(self, requests, replies):
         self._requests, self._replies = requests, replies
-        self._given = []
+        self.given = []
         """The Responses items that the input has appended."""
 
     async def send(self, message):
         """The reply to what `envelope` has read, or None if it is owed none."""
         await self._requests.send(message)
         members = message if isinstance(message, list) else [message]
-        self._given += [item for each in members for item in _responses_items_in(each)]
+        self.given += [item for each in members for item in _responses_items_in(each)]
         if any(isinstance(each, envelope.Malformed) or getattr(each, "wants_reply", False) for each in members):
             return await self._replies.receive()
         return None
@@ -101,7 +101,7 @@ class Wire:
         if len(path) < 2 or path[0] != "input":
             return False
         sent = request["input"][path[1]]
-        same = [item for item in self._given if sent.items() <= item.items()]
+        same = [item for item in self.given if sent.items() <= item.items()]
         return any(mismatches("openai-responses", {"input": [item]}) for item in same)
 
 
