@@ -22,7 +22,7 @@ install() {
     "$root/.venv/bin/uv" pip install --quiet --python "$root/.venv/bin/python" --link-mode copy \
         --python-platform x86_64-pc-windows-msvc --python-version "$version" --constraint "$root/constraints.txt" \
         --target "$home/python/Lib/site-packages" \
-        --editable "$root[acp,dev,faiss,langchain,postgres,pydantic-ai,semantic]"
+        --editable "$root[acp,codegen,dev,faiss,langchain,postgres,pydantic-ai,semantic]"
     wine winecfg -v win10 < /dev/null > /dev/null 2>&1
     # Packages written in Rust take random bytes from a library that Wine 8 lacks. An older function does the same.
     echo 'EXPORTS ProcessPrng = advapi32.SystemFunction036' > "$home/bcryptprimitives.def"

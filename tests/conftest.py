@@ -12,6 +12,7 @@ import pytest
 from tests.support.conformance import Conformance
 from tests.support.model import MockModel
 from tests.support.peer import Peer
+from tests.support.platforms import hide_what_wine_lacks
 from tests.support.profiles import PROFILES
 from tests.support.stdio import StdioServer
 from tests.support.websocket import WebSocketServer
@@ -38,6 +39,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_configure(config):
+    hide_what_wine_lacks()
     config.addinivalue_line(
         "markers", "sqlite_only: it is about the database's file, so --store=postgres leaves it out"
     )

@@ -19,7 +19,7 @@ import pytest
 from tests.support import claude_code_files as claude
 from tests.support import codex_files as codex
 from tests.support import pi_files as pi
-from tests.support.platforms import posix_only, windows_only
+from tests.support.platforms import WINDOWS, WINE, posix_only, windows_only
 from tests.support.stdio import DEADLINE_SECONDS
 from tests.support.stored import query, stored_bytes
 from threadtree.client import Client, types
@@ -191,11 +191,13 @@ def test_a_folder_that_vanishes_during_a_scan_is_no_failure(run, tmp_path, monke
     walk = os.walk
 
     def walk_past(*args, **options):
+        monkeypatch.setattr(os, "walk", walk)  # On Windows, `rmtree` walks too.
         folders = walk(*args, **options)
         yield next(folders)
         for file in doomed:
             shutil.rmtree(file.parent)
-        (tmp_path / "replaced").touch()
+        if not WINE:  # Its error for listing a file is not that of Windows.
+            (tmp_path / "replaced").touch()
         yield from folders
 
     monkeypatch.setattr(import_files.os, "walk", walk_past)
@@ -241,7 +243,8 @@ def test_a_file_is_read_again_only_when_it_has_changed(run, tmp_path):
 
     before = path.stat()
     write(path, header, pi.linked(pi.asks("two"))[0] | {"id": "f0"}, tail=TORN)
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    if not WINDOWS:  # There `stat` has no time that a program cannot put back.
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert (path.stat().st_size, statuses(run(tmp_path))) == (before.st_size, ["imported"])
 
 

@@ -13,7 +13,6 @@ import pytest
 
 from tests.support import claude_code_files as claude
 from tests.support import pi_files as pi
-from tests.support.codex_setup import THREADTREE
 from threadtree.server.cli import main
 
 pytestmark = pytest.mark.anyio
@@ -44,7 +43,8 @@ class Agent:
 
 @asynccontextmanager
 async def connected(db, *flags, env=None):
-    server = mcp.StdioServerParameters(command=THREADTREE, args=["mcp", f"--db={db}", *flags], env=env)
+    arguments = ["-m", "threadtree.server", "mcp", f"--db={db}", *flags]
+    server = mcp.StdioServerParameters(command=sys.executable, args=arguments, env=env)
     async with mcp.Client(server) as client:
         yield Agent(client)
 

@@ -7,6 +7,7 @@ import pytest
 from tests.memory.mind import Mind
 from tests.support.chat import user
 from tests.support.pdf_files import pdf_of
+from tests.support.platforms import NO_SUCH_FILE
 from tests.support.stored import stored_bytes
 from tests.support.topics import topics_endpoint
 from threadtree.protocol import limits
@@ -54,7 +55,7 @@ def test_a_pdf_is_read_by_pages(mind):
         ({"name": "../a", "content": "x"}, "without folders"),
         ({"content": "x"}, "needs a name"),
         ({"path": "a", "content": "x"}, "exactly one"),
-        ({"path": "absent"}, "No such file"),
+        ({"path": "absent"}, NO_SUCH_FILE),
         ({"path": ".", "name": "a"}, "not a regular file"),
     ],
 )

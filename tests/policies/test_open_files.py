@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.chat import Chat, calls, sent, user
 from tests.support.model import Reply
+from tests.support.platforms import NO_SUCH_FILE
 from tests.support.project import Project
 from threadtree.server.tokens import ESTIMATE
 
@@ -94,7 +95,7 @@ def test_no_item_is_appended_when_nothing_changes(desk):
     desk.open("ab")
     desk.open("b")
     desk.done("grep_files", pattern="of [bc]")
-    assert "absent: No such file" in desk.failed("open_files", names=["c", "absent"])
+    assert f"absent: {NO_SUCH_FILE}" in desk.failed("open_files", names=["c", "absent"])
     assert "Not open: c" in desk.failed("close_files", names=["a", "c"])
     assert (len(desk.states()), desk.in_view()) == (1, "ab")
 

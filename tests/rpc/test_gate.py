@@ -8,6 +8,7 @@ import anyio
 import pytest
 from websockets import InvalidStatus
 
+from tests.support.platforms import WINDOWS
 from tests.support.stdio import ServerGone
 from tests.support.websocket import status_of_get
 from threadtree.server import config
@@ -101,7 +102,7 @@ def test_a_bad_database_is_logged_and_not_ready_but_a_token_is_never_logged(spaw
     assert status_of_connecting(peer, origin="https://foreign.example", additional_headers=BEARER) == 403
     assert status_of_get(peer, "/", **BEARER) == 426
     assert (status_of_get(peer, "/healthz"), status_of_get(peer, "/readyz")) == (200, 503)
-    assert peer.close() == 0
+    assert peer.close() == 0 or WINDOWS  # There it is killed.
     assert str(db) in peer.stderr
     assert TOKEN not in peer.stderr
     assert AS_SUBPROTOCOL not in peer.stderr

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.listening import commits_in, completed_ids, hear_all, stalling_peer
+from tests.support.platforms import needs_sigterm
 from tests.support.stdio import SERVE, ServerGone
 from tests.support.talk import Talk, exchanges, user
 from threadtree.protocol import limits
@@ -124,6 +125,7 @@ def test_a_client_is_dropped_only_past_the_limit_and_can_resume(streaming):
     assert streaming.another().call("thread/resume", threadId=talk.id)["openTexts"][0]["text"] == text
 
 
+@needs_sigterm
 def test_sigterm_ends_a_server_that_has_a_stalled_client(spawn):
     peer = spawn(transport="ws")
     talk = Talk(peer)

@@ -37,7 +37,7 @@ def test_filters_hold_for_items_by_words_and_meaning_and_for_threads(peer, tmp_p
         ({}, "inner old outer"),
         ({"cwd": f"{tmp_path}/app/"}, "inner"),
         ({"cwd": f"{tmp_path}/app%"}, ""),
-        ({"cwd": "/"}, "inner outer"),
+        ({"cwd": tmp_path.anchor}, "inner old outer" if tmp_path.drive == "C:" else "inner outer"),
         ({"cwd": "C:/work"}, "old"),
         ({"cwd": "c:\\Work"}, "old"),
         ({"since": THEN, "until": THEN + 1}, "old"),

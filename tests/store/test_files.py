@@ -1,5 +1,6 @@
 """Where the database is, who may read it, and what happens when it is not as we left it."""
 
+import contextlib
 import os
 import shutil
 import sqlite3
@@ -72,7 +73,7 @@ def test_a_read_only_database_serves_reads_and_ephemeral_forks(spawn, db, origin
         overwrite(db, 18, b"\x03")
     else:
         db.chmod(0o400)
-        if os.access(db, os.W_OK):
+        with contextlib.suppress(PermissionError), db.open("r+b"):
             pytest.skip("file permissions do not bind this user")
     before, talk = db.read_bytes(), Talk(spawn(db), original[0].id)
     assert len(talk.call("thread/resume")["thread"]["turns"]) == 2

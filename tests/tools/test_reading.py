@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.support.platforms import needs_symlinks, posix_only
+from tests.support.platforms import NO_SUCH_FILE, needs_symlinks, posix_only
 from tests.support.project import Project
 
 NAMES = ["read", "grep", "ls", "write", "edit", "shell", "history_search", "history_read"]
@@ -35,6 +35,9 @@ def test_arguments_may_be_text_blank_or_loose(project, arguments):
     assert project.call("ls", arguments) == {"success": True, "text": "[The folder is empty.]"}
 
 
+names_the_length = posix_only("Windows reports a name that is too long as one that it cannot find or use")
+
+
 @pytest.mark.parametrize(
     ("tool", "arguments", "cause"),
     [
@@ -44,16 +47,16 @@ def test_arguments_may_be_text_blank_or_loose(project, arguments):
         ("read", {"path": "a", "lines": 3}, "This tool takes: path, offset, limit."),
         ("read", {"path": "a", "offset": 0}, "offset"),
         ("read", {"path": "a\0b"}, "NUL"),
-        ("read", {"path": "absent"}, "absent: No such file"),
-        ("read", {"path": "a" * 1_000}, "too long"),
+        ("read", {"path": "absent"}, f"absent: {NO_SUCH_FILE}"),
+        pytest.param("read", {"path": "a" * 1_000}, "too long", marks=names_the_length),
         ("read", {"path": "."}, "is a folder"),
         ("write", {"path": ".", "content": ""}, "is a folder"),
-        ("write", {"path": "a" * 1_000, "content": ""}, "too long"),
+        pytest.param("write", {"path": "a" * 1_000, "content": ""}, "too long", marks=names_the_length),
         ("edit", {"path": "a", "old_text": "", "new_text": "b"}, "old_text"),
         ("edit", {"path": "a", "old_text": "a", "new_text": "b"}, "does not exist"),
         ("grep", {"pattern": "("}, "not a valid regular expression"),
         ("grep", {"pattern": "((a{999}){999}){999}"}, "too large"),
-        ("grep", {"pattern": "a", "path": "absent"}, "absent: No such file"),
+        ("grep", {"pattern": "a", "path": "absent"}, f"absent: {NO_SUCH_FILE}"),
         ("shell", {"command": " "}, "empty"),
         ("shell", {"command": "true", "timeout": "inf"}, "timeout"),
     ],
