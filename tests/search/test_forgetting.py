@@ -111,6 +111,27 @@ def test_no_number_of_deletes_wears_the_index_out(spawn):
     assert main(["db", "check", "--db", str(peer.db)]) == 0
 
 
+@pytest.mark.exhaustive
+@pytest.mark.sqlite_only
+def test_a_worn_shard_keeps_its_place_among_the_others(spawn):
+    peer = spawn()
+    gone, kept = Talk(peer), Talk(peer)
+    gone.say(user(SHARED))
+    peer.call("item/search", query=SHARED)
+    kept.say(user(KEPT), *calls(("fetch", {}, "a b c d e " * (SHARD_WORDS // 5))))
+    for _ in range(2):
+        peer.call("item/search", query=KEPT)
+        kept.say(user(KEPT))
+    peer.call("item/search", query=KEPT)
+    _, *others = query(peer.db, "SELECT passage_id, shard FROM shard_passages ORDER BY passage_id")
+    assert {shard for _, shard in others} == {1, 2}
+    wear(peer.db, "words_1", 990)
+    gone.call("thread/delete")
+    assert query(peer.db, "SELECT passage_id, shard FROM shard_passages ORDER BY passage_id") == others
+    assert query(peer.db, "SELECT length(block) < 1000 FROM words_1_data WHERE id = 10") == [(1,)]
+    assert main(["db", "check", "--db", str(peer.db)]) == 0
+
+
 def said_at_length(talk, word):
     """More passages than one commit takes out of the index. Gives the ids."""
     ids = talk.say(

@@ -57,6 +57,8 @@ class Fts5Words:
         )
         self._shards_of: dict[Sql, list[_Shard]] = {}
         self._changed_trees, self._stale_shards = set[int](), set[int]()
+        self._refills: dict[int, int] = {}
+        """By number, the shard that each passage of an emptied one goes back to, so that shards keep their order."""
 
     async def new_numbers(self, count: int) -> Sequence[int]:
         [(last,)] = await self._tx.rows("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'passages'")
@@ -66,8 +68,11 @@ class Fts5Words:
         """Does nothing: AUTOINCREMENT has noted the numbers."""
 
     async def add(self, documents: Sequence[Document]) -> None:
-        if documents := await self._absent(documents):
-            await self._place(documents)
+        by_shard: dict[int | None, list[Document]] = {}
+        for each in await self._absent(documents):
+            by_shard.setdefault(self._refills.pop(each.number, None), []).append(each)
+        for shard, some in by_shard.items():
+            await (self._place(some) if shard is None else self._insert(shard, some))
 
     async def _absent(self, documents: Sequence[Document]) -> list[Document]:
         """What one table lost in a sweep is given to both again."""
@@ -133,9 +138,6 @@ class Fts5Words:
                 (rows[number] for number, _ in passages),
             )
             await self._resize(shard, -len(passages), -sum(words for _, words in passages))
-            sql = f"SELECT 1 FROM {table}_data WHERE id = ? AND length(block) > ?"
-            if await self._tx.row(sql, _STRUCTURE_ID, _MAX_STRUCTURE_BYTES):
-                self._stale_shards.add(shard)
         await self._tx.run_many(f"DELETE FROM {self._passages} WHERE passage_id = ?", ((number,) for number in rows))
         await self._tx.run_many(f"UPDATE {self._sizes} SET needs_sweep = 1 WHERE shard = ?", zip(known))
         self._changed_trees.update(each.tree_id for each in documents)
@@ -155,6 +157,7 @@ class Fts5Words:
             elif await tx.row(f"SELECT 1 FROM {self._sizes} WHERE shard = ? AND passages > 0", shard):
                 # Until its parts are merged, a shard only notes a deletion, and still holds the words.
                 await tx.run(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+                lost += await self._empty_if_worn(shard)
                 await tx.run(f"UPDATE {self._sizes} SET needs_sweep = 0 WHERE shard = ?", shard)
                 continue
             await tx.run(f"DROP TABLE {table}")
@@ -168,6 +171,21 @@ class Fts5Words:
             )
         self._changed_trees, self._stale_shards = set(), set()
         return lost
+
+    async def _empty_if_worn(self, shard: int) -> list[int]:
+        """Gives the passages that must be added again."""
+        tx, table = self._tx, shard_table(shard, self.suffix)
+        sql = f"SELECT 1 FROM {table}_data WHERE id = ? AND length(block) > ?"
+        if not await tx.row(sql, _STRUCTURE_ID, _MAX_STRUCTURE_BYTES):
+            return []
+        held = [
+            number for (number,) in await tx.rows(f"SELECT passage_id FROM {self._passages} WHERE shard = ?", shard)
+        ]
+        await tx.run(f"INSERT INTO {table} ({table}) VALUES ('delete-all')")
+        await tx.run(f"DELETE FROM {self._passages} WHERE shard = ?", shard)
+        await tx.run(f"UPDATE {self._sizes} SET passages = 0, words = 0 WHERE shard = ?", shard)
+        self._refills |= dict.fromkeys(held, shard)
+        return held
 
     async def stems(self, words: Sequence[str]) -> dict[str, str]:
         """The stemmer can be reached only by indexing the words, which a scratch database in memory does."""
