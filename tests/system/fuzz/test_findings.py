@@ -143,6 +143,7 @@ def test_a_restored_file_has_its_provider_data_checked_throughout(server, tmp_pa
     ("policy", "kind", "damaged"),
     [
         ("default", "ledger", [None, [["name", "a.py"]], [["other", "a.py", 1]], [["name", "a.py", "1"]]]),
+        ("codex", "userMessages", [[{"item_id": "a", "turnId": None, "role": "user", "text": "", "trimmed": False}]]),
         ("pi", "files", [None, {"read": []}, {"read": [1], "changed": []}]),
         ("claude-code", "file", [None, {"text": "one"}, {"path": "a.py", "text": 1}]),
     ],
@@ -158,7 +159,7 @@ def test_a_restored_compaction_can_be_built_on(server, tmp_path, policy, kind, d
     for data in [attachment["data"], *damaged]:
         attachment["data"] = data
         thread = Conversation(server, (restored := imported(server, tmp_path, records)).id)
-        assert any("skipped" in each for each in restored.warnings) == (data in damaged)
+        assert any(f"{kind} is damaged" in each for each in restored.warnings) == (data in damaged)
         kept = thread.append("anthropic", assistant("Three"), user("Four"))[-1]
         thread.call("thread/compact", summary="Further.", firstKeptItemId=kept)
         thread.call("thread/delete")

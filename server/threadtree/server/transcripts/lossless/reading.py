@@ -142,7 +142,11 @@ def check_attachments(attachments: list[Attachment]) -> None:
     """Raises `ValueError` if one has data that a view or the next compaction could not read."""
     has_notes = any(each.kind == RECORD_NOTES for each in attachments)
     for attachment in attachments:
-        _adapter(_SHAPES.get(attachment.kind, Any)).validate_python(attachment.data)
-        for record in attachment.data if attachment.kind == USER_MESSAGES else ():
-            is_newer = has_notes or record.keys() & {"label", "spans", "summaryId"}
-            (_CarriedWords if is_newer else _Carried).model_validate(record)
+        try:
+            # The data is kept as it stands, so its keys must be spelled as they are read.
+            _adapter(_SHAPES.get(attachment.kind, Any)).validate_python(attachment.data, by_name=False)
+            for record in attachment.data if attachment.kind == USER_MESSAGES else ():
+                is_newer = has_notes or record.keys() & {"label", "spans", "summaryId"}
+                (_CarriedWords if is_newer else _Carried).model_validate(record, by_name=False)
+        except ValidationError:
+            raise ValueError(f"its attachment of the kind {attachment.kind} is damaged") from None
