@@ -73,14 +73,18 @@ def test_a_providers_result_is_sent_only_after_its_call(server):
 
 @pytest.mark.parametrize(
     "others",
-    [[user("Again"), MCP_CALL], [function_call("a", id="illegal"), function_output("a", "A")]],
-    ids=["repeated", "illegal"],
+    [
+        [user("Again"), MCP_CALL],
+        [function_call("a", id="illegal"), function_output("a", "A")],
+        [MCP_CALL | {"id": "mcp_\n"}],
+    ],
+    ids=["repeated", "illegal", "a line break"],
 )
 def test_a_block_that_needs_its_id_is_not_sent_without_it(server, others):
     thread = Conversation(server)
     thread.append("openai-responses", user("One"), MCP_CALL, *others)
-    (reason,) = thread.reasons("openai-responses", "omitted")
-    assert "needs its id" in reason
+    reasons = thread.reasons("openai-responses", "omitted")
+    assert reasons and all("needs its id" in reason for reason in reasons)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,9 @@ _ID_PREFIXES = {"function_call": "fc", "custom_tool_call": "ctc"}
 def is_legal_id(item_id: object, item_type: str) -> bool:
     """For an item of the Responses API."""
     prefix = _ID_PREFIXES.get(item_type, "")
-    return isinstance(item_id, str) and 0 < len(item_id) <= _ID_CHARS and item_id.startswith(prefix)
+    if not isinstance(item_id, str):
+        return False
+    return 0 < len(item_id) <= _ID_CHARS and item_id.isprintable() and item_id.startswith(prefix)
 
 
 def omit_misplaced(blocks: list[Shown], step: Step, prompt: Prompt) -> None:
