@@ -53,6 +53,8 @@ class Site:
             f"[mcp_servers.broken]\ncommand = {json.dumps(str(root / MARKER))}\n"
         )
         env = model.env | {"XDG_CONFIG_HOME": root / "config", "THREADTREE_CHECKPOINTS": 1}
+        if WINDOWS:
+            env["THREADTREE_CONFIG_FILE"] = root / "config/threadtree/config.toml"
         self.owners = Owners(spawn, args=model.args("openai-chat"), env=env, cwd=root)
 
     def connect(self, owner="alice", **options):
@@ -144,7 +146,7 @@ def test_a_thread_with_no_claims_has_no_folder_and_hears_of_no_path(site):
     ephemeral = Session(alice, ephemeral=True)
     assert ephemeral.call("thread/persist")["thread"]["path"] is None
     assert str(site.root) not in site.model.requests[0].text
-    assert alice.initialized["codexHome"] == "/"
+    assert alice.initialized["codexHome"] == site.root.anchor
 
 
 def test_a_codex_client_is_told_of_no_path_and_may_send_its_cwd_back(site):
@@ -153,7 +155,9 @@ def test_a_codex_client_is_told_of_no_path_and_may_send_its_cwd_back(site):
     session = Session(alice, opened["thread"]["id"])
     assert session.run("hello", cwd=opened["cwd"])["status"] == "completed"
     listed = alice.call("thread/list")["data"]
-    assert {opened["cwd"], *(each["cwd"] for each in [*listed, *alice.call("skills/list")["data"]])} == {"/"}
+    assert {opened["cwd"], *(each["cwd"] for each in [*listed, *alice.call("skills/list")["data"]])} == {
+        site.root.anchor
+    }
     alice.call("config/read")
     alice.call("account/read")
     assert session.refused("thread/settings/update", cwd="granted").kind == "forbidden"

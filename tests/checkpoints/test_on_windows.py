@@ -3,13 +3,13 @@
 import ctypes
 import stat
 from contextlib import contextmanager
-from types import SimpleNamespace
 
 import pytest
 
 from tests.checkpoints.snapshot_folders import Work, sh
 from tests.support.checkpointed import LINES, write
 from tests.support.platforms import WINE, windows_only
+from threadtree.server import held_files
 from threadtree.server.errors import Refusal
 from threadtree.server.snapshots import restoring
 from threadtree.server.snapshots.disk import system
@@ -151,7 +151,7 @@ def test_a_file_that_is_open_for_a_moment_is_waited_for(disk, monkeypatch):
     with step(disk) as back:
         put(disk, {"a": b"new"})
     with (disk.folder / "a").open("rb") as held:
-        monkeypatch.setattr(system, "time", SimpleNamespace(sleep=lambda _: held.close()))
+        monkeypatch.setattr(held_files, "sleep", lambda _: held.close())
         disk.restore(*back)
         assert held.closed
     assert files_of(disk) == {"a": b"old"}
@@ -165,11 +165,11 @@ def test_a_checkpoint_waits_for_a_held_file_but_not_twice_in_vain(disk, monkeypa
 
     put(disk, {"a": b"old"})
     brief, pauses = [hold("a")], []
-    monkeypatch.setattr(system, "time", SimpleNamespace(sleep=lambda _: _winapi.CloseHandle(brief.pop())))
+    monkeypatch.setattr(held_files, "sleep", lambda _: _winapi.CloseHandle(brief.pop()))
     assert (disk.store.left_out(disk.take()), brief) == ([], [])
     put(disk, {"b": b"old"})
     lasting = hold("b")
-    monkeypatch.setattr(system, "time", SimpleNamespace(sleep=pauses.append))
+    monkeypatch.setattr(held_files, "sleep", pauses.append)
     assert (disk.store.left_out(disk.take()), bool(pauses)) == (["b"], True)
     pauses.clear()
     assert (disk.store.left_out(disk.take()), pauses) == (["b"], [])

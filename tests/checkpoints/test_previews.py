@@ -66,7 +66,7 @@ def test_a_call_does_only_what_its_dry_run_said(work, call):
     assert ("+theirs\n" if call == "merge" else "-theirs\n") in preview["diffs"][0]["diff"]
     assert "replaced" not in preview
 
-    file.write_text("mine\n")
+    file.write_bytes(b"mine\n")
     with pytest.raises(RpcFailure, match="conflict: the files are no longer as they were"):
         run(expectedPlanId=preview["planId"], force=True)
     assert (work.texts, work.leaf) == ({"a.txt": "mine\n"}, leaf)

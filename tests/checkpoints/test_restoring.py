@@ -8,11 +8,13 @@ import shutil
 import signal
 import subprocess
 import sys
+import traceback
 from contextlib import suppress
 
 import pytest
 
 from tests.checkpoints.snapshot_folders import Work, plain_copy
+from tests.support import host_git
 from tests.support.platforms import WINDOWS, needs_modes, needs_symlinks, posix_only
 from threadtree.server.errors import Refusal
 from threadtree.server.snapshots import restoring
@@ -207,7 +209,9 @@ def fail_from(patch, number, error, names):
 
     def failing(real):
         def call(*arguments, **options):
-            if next(calls) >= number:
+            # Under Wine, the bridge to the host's git makes the same calls in this process.
+            is_bridge = any(each.filename == host_git.__file__ for each in traceback.extract_stack())
+            if not is_bridge and next(calls) >= number:
                 raise error
             return real(*arguments, **options)
 

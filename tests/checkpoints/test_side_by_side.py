@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.support.checkpointed import LINES, Work, shell, write
+from tests.support.platforms import needs_own_git
 
 
 def git(folder, *words):
@@ -12,6 +13,7 @@ def git(folder, *words):
     return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
+@needs_own_git
 def test_a_fork_gets_the_files_as_they_were_and_tools_work_there(recording_server, model, folder):
     git(folder, "init")
     git(folder, "add", ".")
@@ -54,7 +56,7 @@ def test_a_merge_that_conflicts_adds_no_summary_and_force_can_be_taken_back(work
     work.turn()
     fork = work.fork(worktree=True)
     fork.turn(write("a.txt", "fork\n"))
-    (work.folder / "a.txt").write_text("user\n")
+    (work.folder / "a.txt").write_bytes(b"user\n")
     before = work.leaf
     assert work.refusal("thread/branch_summary", fromThreadId=fork.id, applyFiles=True, summary="x") == "conflict"
     assert (work.leaf, work.texts) == (before, {"a.txt": "user\n"})

@@ -9,6 +9,7 @@ import pytest
 from rich.console import Console
 
 from tests.support.checkpointed import files_in
+from tests.support.platforms import needs_own_git
 from threadtree.client import Client
 from threadtree.server.cli import main
 from threadtree.server.cli.demo.tour import draw_tree
@@ -16,6 +17,7 @@ from threadtree.server.cli.demo.tour import draw_tree
 pytestmark = pytest.mark.usefixtures("checked_client_traffic")
 
 
+@needs_own_git
 def test_the_demo_shrinks_the_context_and_shows_every_branch(capsys, monkeypatch, tmp_path, checked_client_traffic):
     subprocess.run(["git", "init", "--quiet", tmp_path], check=True)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support.checkpointed import ENV, LINES, Work, files_in, shell, write
+from tests.support.checkpointed import ENV, LINES, Work, files_in, git_under_wine, shell, write  # noqa: F401 - a fixture
 from tests.support.platforms import needs_shell, posix_only
 from threadtree.client import Client
 from threadtree.server.cli import main
@@ -22,7 +22,7 @@ def running_server(module_spawn, mock_model):
 @pytest.fixture
 def work(running_server, model, tmp_path):
     (folder := tmp_path / "project").mkdir()
-    (folder / "a.txt").write_text(LINES)
+    (folder / "a.txt").write_bytes(LINES.encode())
     return Work(running_server, model, folder)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import sys
 import time
@@ -236,7 +237,7 @@ def test_stored_text_cannot_drive_the_terminal(cli, peer, tmp_path):
     commands += [["import", HOSTILE.replace("/", "") + "[/bold][red]x :smile:"]]
     for args in [*commands, ["show", HOSTILE], ["list", "x", HOSTILE]]:
         ran = cli(*args)
-        assert "[/bold][red]x :smile:" in ran.out + ran.err, args
+        assert "[/bold][red]x :smile:" in (ran.out + ran.err).replace(os.sep, "/"), args
         assert not controls_in(ran.out + ran.err), args
     for args in [*commands, ["context", thread]]:
         assert not controls_in(cli(*args, "--json").out), args

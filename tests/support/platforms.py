@@ -25,4 +25,5 @@ windows_only = pytest.mark.skipif(not WINDOWS, reason="it is about Windows: run 
 needs_shell = posix_only("Wine's PowerShell is a stub" if WINE else "its commands are written for a POSIX shell")
 needs_symlinks = posix_only("Wine makes no symlinks" if WINE else "Windows needs a privilege to make symlinks")
 needs_sigterm = posix_only("Windows has no SIGTERM")
+needs_own_git = pytest.mark.skipif(WINE, reason="the test itself runs git, which Wine lacks")
 needs_modes = posix_only("Windows has no POSIX permissions")
