@@ -69,7 +69,9 @@ def run_out_of_room(workload, kind, filled, room):
             try:
                 job.run()
             except (RpcFailure, TurnFailed) as failure:
-                if job.peer is operator:
+                if kind == "import" and "importFailed: cannot keep the content in a temporary file" in str(failure):
+                    assert CAUSES.search(str(failure)), failure
+                elif job.peer is operator:
                     check_message(failure, kind, operator.db)
                 else:
                     assert getattr(failure, "kind", "storeUnavailable") == "storeUnavailable", failure
