@@ -3,6 +3,7 @@
 import base64
 import hmac
 import time
+from fractions import Fraction
 
 from tests.system.fuzz.mutation import lines_of, records_of
 from threadtree.server.rpc.websocket.gate import Gate, Unauthorized, digest_of
@@ -24,7 +25,7 @@ def run(data):
     (header,), (claims,), grant = records_of(header), records_of(claims), admission.grant
     audiences = claims["aud"] if isinstance(claims["aud"], list) else [claims["aud"]]
     assert (header["alg"], claims["iss"]) == ("HS256", "shop") and "threadtree" in audiences
-    assert claims.get("nbf", 0) - 31 < time.time() < admission.expires_at <= claims["exp"] + 30
+    assert claims.get("nbf", 0) - 31 < time.time() < admission.expires_at <= Fraction(claims["exp"]) + 30
     assert (grant.owner, grant.tools) == (claims["sub"], set(claims.get("tools") or ()))
     assert grant.owner and (grant.folder is None or grant.folder.is_absolute())
 
